@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from tyl.storage.notes.words import fingerprint, same_words
+
 TYPES = (
     "rule", "decision", "lesson", "fact", "reference", "status", "identity", "preference", "person", "organization",
     "journal", "session", "memo", "insight", "dream", "note",
@@ -73,6 +75,22 @@ class Note(NamedTuple):
     links: tuple[Link, ...] = ()  # to notes and attachments; never to the web
     problems: tuple[Problem, ...] = ()
     properties: Mapping[str, Any] = {}  # the whole header, keys in lower case, scalars as text
+
+    @property
+    def is_heard(self) -> bool:
+        """Whether it is a model's wording of what the user said, which they have not confirmed."""
+        return self.source is Source.USER and self._rests_on_quote
+
+    @property
+    def shown_quote(self) -> str:
+        """The user's words, where a reader must be given them along with the wording."""
+        return self.quote if self._rests_on_quote and not same_words(self.quote, self.body) else ""
+
+    @property
+    def _rests_on_quote(self) -> bool:
+        if not self.quote or self.confirmed:
+            return False
+        return self.text("wording") in ("", fingerprint(self.body))  # or the user has reworded it by hand
 
     def targets(self, relation: str) -> list[str]:
         """What one of the RELATIONS points at."""

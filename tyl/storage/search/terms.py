@@ -45,6 +45,13 @@ def terms(text: str) -> list[str]:
     return " ".join(terms_by_word(words(text))).split()
 
 
+def key_terms(text: str) -> frozenset[str]:
+    """The terms of all but its commonest words. They can nominate a text for comparison, and decide nothing."""
+    return frozenset(
+        terms(" ".join(word for word in words(text) if word.lower().strip(".,;:!?\"'()") not in stop_words()))
+    )
+
+
 def name_term(name: str) -> str:
     """One term for a whole title or alias."""
     return "".join(name.casefold().split()) if len(name) < 2 * LONGEST_TERM else ""

@@ -1,0 +1,87 @@
+"""What code can know about a text: its words in order, its sentences, and whether it holds a quote.
+
+Nothing here says what a text means. That is for a model, or for the user.
+"""
+
+import re
+import zlib
+
+_DECORATION = str.maketrans("", "", '`"“”')
+_OPENING = 20  # words
+# Scripts without spaces count by the character.
+_TOKEN = r"[\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff]|(?:(?![\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff])[^\W_])+"
+# A line that goes on in lower case was only wrapped.
+_SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.)(?=\s)|(?<=[。！？])|(?<![:,])\n(?![ \t]*[a-z])|\n(?=\s*\n)"
+
+
+def words(text: str) -> tuple[str, ...]:
+    """Case is kept wherever a word may be code, since `Request` and `request` are different things there."""
+    bare = (word.rstrip(".,;:!?") for word in text.split())
+    return tuple((word.lower() if _is_prose(word) else word).translate(_DECORATION) for word in bare if word)
+
+
+def same_words(one: str, other: str) -> bool:
+    """The one comparison of texts: the same words in the same order."""
+    return words(one) == words(other)
+
+
+def is_reordered(one: str, other: str) -> bool:
+    """The same words in another order, as in "npm, not pnpm" and "pnpm, not npm"."""
+    ours, theirs = words(one), words(other)
+    return ours != theirs and sorted(ours) == sorted(theirs)
+
+
+def fingerprint(text: str) -> str:
+    """Equal for the same words in the same order."""
+    return _checksum(" ".join(words(text)))
+
+
+def gist(text: str) -> str:
+    """A key, quick to make, that texts with the same words share. So may others: `same_words` decides."""
+    opening = " ".join(text.split(maxsplit=2 * _OPENING)[: 2 * _OPENING]).lower().translate(_DECORATION)
+    return _checksum(" ".join([word for written in opening.split() if (word := written.rstrip(".,;:!?"))][:_OPENING]))
+
+
+def sentences(text: str) -> list[str]:
+    return [part.strip() for part in re.split(_SENTENCE_END, text) if part.strip()]
+
+
+def find_quote(text: str, quote: str) -> str:
+    """The whole sentences of `text` that hold the quote, so that "never do X" cannot be cut down to "do X".
+
+    Case, spacing and punctuation may differ, since models tidy those. Empty if the quote is not there.
+    """
+    tokens = list(re.finditer(_TOKEN, text))
+    wanted = "".join(re.findall(_TOKEN, quote)).casefold()
+    starts, ends, length = {}, {}, 0
+    for token in tokens:
+        starts[length] = token.start()
+        length += len(token[0].casefold())
+        ends[length] = token.end()
+    letters = "".join(token[0] for token in tokens).casefold()
+    for at, start in starts.items():
+        if wanted and at + len(wanted) in ends and letters.startswith(wanted, at):
+            breaks = [0, *(found.end() for found in re.finditer(_SENTENCE_END, text)), len(text)]
+            end = min(place for place in breaks if place >= ends[at + len(wanted)])
+            return text[max(place for place in breaks if place <= start) : end].strip()
+    return ""
+
+
+def literals(text: str) -> frozenset[str]:
+    """Numbers, identifiers, paths and flags, which a rewording can neither drop nor add."""
+    bare = (word.strip("`\"'“”()[]*").rstrip(".,;:!?`\"')(") for word in text.split())
+    found = frozenset(word.lower() for word in bare if re.search(r"\d|\w[_./]\w|[a-z][A-Z]|^--?\w", word))
+    return found - {"e.g", "i.e"}
+
+
+def urls(text: str) -> frozenset[str]:
+    found = re.findall(r"(?i)(?:(?<![a-z0-9+.-])[a-z][a-z0-9+.-]*://|\bwww\.|\bgit@)[^\s<>\"'`)\]]+", text)
+    return frozenset(url.rstrip(".,;:!?/") for url in found)
+
+
+def _is_prose(word: str) -> bool:
+    return word.replace("'", "").isalpha() and word[1:] in (word[1:].lower(), word[1:].upper())
+
+
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"

@@ -73,4 +73,4 @@ def test_hooked_damaged_and_switched_off_sessions_are_left(box, tides, files):
     box.write("broken.jsonl", "{\n{}\n", files[0].parent)
     done = box.tyl("import", "transcripts", "--since", "2020-01-01")
     assert (done["imported"], done["unchanged"]) == (0, 1)
-    assert [each["reason"].split()[2] for each in done["skipped"]] == ["damaged", "off"]
+    assert [each["reason"].split()[2] for each in done["skipped"]] == ["no", "off"]

@@ -1,6 +1,7 @@
 """What happened in a session, in one format for every client."""
 
 import os
+from collections.abc import Iterable
 from enum import StrEnum
 from time import time as now
 from typing import Any, NamedTuple
@@ -23,7 +24,7 @@ SHELL = "Bash"  # the name of every client's shell tool in the log
 class Kind(StrEnum):
     START = "start"  # text: startup, resume or clear
     END = "end"
-    PROMPT = "prompt"  # text: what was typed
+    PROMPT = "prompt"  # text: what was typed; in a reply, tool and output say which call or question it answers
     TOOL = "tool"  # text: the command, or the tool's input; output: its result, unless that is a file's content
     FAILURE = "failure"  # the same, with the error as output
     STOP = "stop"  # text: the agent's answer
@@ -39,7 +40,7 @@ class Event(NamedTuple):
     files: tuple[str, ...] = ()  # that the tool read or changed; from the project's root where they are inside it
     changed: bool = False  # whether it changed them
     subagent: str = ""  # its id; such a prompt was written by the agent
-    scripted: bool = False  # by a program and not a person, as are the prompts of `claude -p` and `codex exec`
+    scripted: bool = False  # not typed by a person: a prompt of `claude -p`, a plan, a notice, a picked option
     clipped: bool = False
     time: float = 0  # seconds since the epoch; `append` fills it in
 
@@ -47,6 +48,52 @@ class Event(NamedTuple):
 def append(caller: Caller, event: Event) -> None:
     """Add to the session `caller.author.session`, without secrets, without tyl's own notes, and within the limits."""
     vault, session, time = caller.vault, caller.author.session, event.time or now()
+    log = make_session_folder(vault, session) / LOG_FILE
+    append_line(log, _cleaned(vault, event)._replace(time=time)._asdict())
+    if event.time:  # the file's time is the session's last activity
+        os.utime(log, (time, time))
+    if event.kind in (Kind.START, Kind.PROMPT, Kind.END) or not is_known(vault, session):
+        update_session(caller, time, ended=event.kind is Kind.END)
+
+
+def amend(vault: Vault, session: str, prompts: Iterable[Event]) -> None:
+    """Add the prompts that the log lacks, and mark as scripted those that it took for the user's."""
+    log = session_folder(vault, session) / LOG_FILE
+    logged = {_said(event): event for event in read_events(vault, session) if event.kind is Kind.PROMPT}
+    for prompt in (_cleaned(vault, prompt) for prompt in prompts):
+        known = logged.get(_said(prompt))
+        if known and (known.scripted or not prompt.scripted):
+            continue
+        active = max(log.stat().st_mtime, prompt.time)
+        append_line(log, {"disowned": known.time} if known else {**prompt._asdict(), "late": True})
+        os.utime(log, (active, active))
+        logged[_said(prompt)] = prompt
+
+
+def read_events(vault: Vault, session: str) -> list[Event]:
+    """In order. The events up to a `catch_up` keep their positions for good, so their count is a watermark."""
+    events: list[Event] = []
+
+    def place(*, disowned: float = 0, late: bool = False, **fields: Any) -> None:
+        if disowned:
+            events[:] = (each._replace(scripted=True) if each.time == disowned else each for each in events)
+            return
+        event, position = _event(**fields), len(events)
+        if late and _said(event) in map(_said, events):  # two processes caught up at once
+            return
+        while late and position and events[position - 1].time > event.time:
+            position -= 1
+        events.insert(position, event)
+
+    read_lines(session_folder(vault, session) / LOG_FILE, place)
+    return events
+
+
+def _said(prompt: Event) -> tuple[str, ...]:
+    return prompt.text.strip(), prompt.tool, prompt.output, prompt.subagent
+
+
+def _cleaned(vault: Vault, event: Event) -> Event:
     is_tool = event.kind in (Kind.TOOL, Kind.FAILURE)
     repeats_notes = is_tool and cleaning.reads_memory(vault, event.tool, event.text)
     text, text_clipped = cleaning.clean(event.text, TOOL_LIMIT if is_tool else WORDS_LIMIT)
@@ -55,20 +102,7 @@ def append(caller: Caller, event: Event) -> None:
         cleaning.clean(name, NAME_LIMIT)[0] for name in (event.tool, event.subagent, *event.files[:FILES_LIMIT])
     )
     clipped = event.clipped or text_clipped or output_clipped or len(event.files) > FILES_LIMIT
-    kept = event._replace(
-        text=text, tool=tool, output=output, files=tuple(files), subagent=subagent, clipped=clipped, time=time
-    )
-    log = make_session_folder(vault, session) / LOG_FILE
-    append_line(log, kept._asdict())
-    if event.time:  # the file's time is the session's last activity
-        os.utime(log, (time, time))
-    if event.kind in (Kind.START, Kind.PROMPT, Kind.END) or not is_known(vault, session):
-        update_session(caller, time, ended=event.kind is Kind.END)
-
-
-def read_events(vault: Vault, session: str) -> list[Event]:
-    """In order. An event keeps its position for good, so a count of events can serve as a watermark."""
-    return read_lines(session_folder(vault, session) / LOG_FILE, _event)
+    return event._replace(text=text, tool=tool, output=output, files=tuple(files), subagent=subagent, clipped=clipped)
 
 
 def _event(kind: str, files: tuple[str, ...] = (), **fields: Any) -> Event:

@@ -1,10 +1,8 @@
 """Capture the sessions that the hooks did not see, and leave them uncrystallized until the user agrees."""
 
-import json
 import os
-from collections.abc import Iterator
 from datetime import datetime
-from itertools import chain
+from heapq import merge
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,11 +15,8 @@ from tyl.learning.crystallize.batch import set_aside
 from tyl.learning.crystallize.progress import Progress, read_progress, write_progress
 from tyl.learning.importers.entry import Skipped
 from tyl.learning.importers.reading import origin
-from tyl.learning.importers.transcripts import claude_code, codex
-from tyl.learning.importers.transcripts.transcript import Transcript
 from tyl.learning.importers.whereabouts import UNKNOWN, Projects, is_unknown
 from tyl.storage.events.log import Event, Kind, append, read_events
-from tyl.storage.events.payload import Payload
 from tyl.storage.events.sessions import (
     Session,
     delete_session,
@@ -31,6 +26,7 @@ from tyl.storage.events.sessions import (
     make_session_folder,
     session_folder,
 )
+from tyl.storage.events.transcripts.reading import Transcript, read_transcript, subagent_files
 from tyl.storage.index.reading import read_index
 from tyl.storage.index.scope import Scope
 from tyl.storage.notes.note import Source
@@ -88,31 +84,25 @@ def _files(path: Path | None) -> list[Path]:
     if path and path.is_file():
         return [path]
     folders = [path] if path else [claude_folder() / "projects", codex_folder() / "sessions"]
-    return sorted(file for folder in folders for file in folder.rglob("*.jsonl") if "subagents" not in file.parts[-4:])
+    return sorted(file for folder in folders for file in folder.rglob("*.jsonl") if not _is_subagents(file))
+
+
+def _is_subagents(file: Path) -> bool:
+    return "subagents" in file.parts[-4:] or file.name.startswith("agent-")
 
 
 def _read(file: Path) -> Transcript | Skipped:
-    try:
-        first = next(lines := _lines(file), Payload(None))
-        if first.text("type") == "session_meta":
-            found = codex.read_transcript(Payload(first.get("payload")), lines)
-        else:
-            found = claude_code.read_transcript(chain([first], lines))
-    except ValueError as error:
-        return Skipped(origin(file), f"it is damaged ({error})")
-    if found and any(event.kind is Kind.PROMPT for event in found.events):
-        return found
-    return Skipped(origin(file), "it holds no prompt of yours to Claude Code or Codex")
+    found = read_transcript(file)
+    if not found.session or not found.events or not found.events[-1].time:
+        return Skipped(origin(file), "it holds no session of yours with Claude Code or Codex")
+    if not any(event.kind is Kind.PROMPT for event in found.events):
+        return Skipped(origin(file), "it holds no prompt of yours")
+    replies = (event for each in subagent_files(file) for event in read_transcript(each).events)
+    return found._replace(events=list(merge(found.events, sorted(replies, key=_time), key=_time)))
 
 
-def _lines(file: Path) -> Iterator[Payload]:
-    with file.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            try:
-                yield Payload(json.loads(line))
-            except ValueError:
-                if line.strip() and line.endswith(b"\n"):  # the last line may still be being written
-                    raise ValueError(f"line {number} is not JSON") from None
+def _time(event: Event) -> float:
+    return event.time
 
 
 def _is_captured(vault: Vault, session: str) -> bool:

@@ -1,0 +1,63 @@
+"""Bring a session's log up to date with the user's words that only the client's transcript holds."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from time import time as now
+from typing import NamedTuple
+
+from tyl.host.files import write_atomic
+from tyl.storage.events.log import Kind, amend
+from tyl.storage.events.sessions import make_session_folder, read_session, session_folder
+from tyl.storage.events.transcripts.reading import read_transcript, subagent_files
+from tyl.storage.store.vault import Vault
+
+_FILE = "transcript.json"
+
+
+class _Bookmark(NamedTuple):
+    transcript: str
+    offsets: dict[str, int]  # how far it and its subagents' transcripts have been read, by file name
+    time: float  # of the last reading
+
+
+def follow(vault: Vault, session: str, transcript: str, *, from_end: bool) -> None:
+    """Note where the transcript is. `from_end` leaves out what it holds so far, which tyl was not listening to."""
+    bookmark = _read_bookmark(vault, session)
+    if from_end or not bookmark or bookmark.transcript != transcript:
+        sizes = {file.name: file.stat().st_size for file in _files(transcript)} if from_end else {}
+        _write_bookmark(vault, session, _Bookmark(transcript, sizes, bookmark.time if bookmark else 0))
+
+
+def catch_up(vault: Vault, session_id: str) -> None:
+    """Call it before reading the user's words. It does nothing for a session that is over, imported or unknown."""
+    session, bookmark = read_session(vault, session_id), _read_bookmark(vault, session_id)
+    if not session or session.ended or not bookmark:
+        return
+    offsets, prompts, time = dict(bookmark.offsets), [], now()
+    for file in _files(bookmark.transcript):
+        with suppress(OSError):  # the client may delete it at any time
+            if (start := offsets.get(file.name, 0)) != (size := file.stat().st_size):
+                found = read_transcript(file, start if start < size else 0)
+                offsets[file.name] = found.resume_at
+                prompts += [event for event in found.events if event.kind is Kind.PROMPT]
+    if prompts:
+        # No earlier than the last reading, since what came before that may have been crystallized.
+        amend(vault, session_id, (each._replace(time=max(each.time, bookmark.time)) for each in prompts))
+    _write_bookmark(vault, session_id, _Bookmark(bookmark.transcript, offsets, time))
+
+
+def _files(transcript: str) -> list[Path]:
+    return [Path(transcript), *subagent_files(Path(transcript))] if os.path.isfile(transcript) else []
+
+
+def _read_bookmark(vault: Vault, session: str) -> _Bookmark | None:
+    try:
+        return _Bookmark(**json.loads((session_folder(vault, session) / _FILE).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+
+
+def _write_bookmark(vault: Vault, session: str, bookmark: _Bookmark) -> None:
+    write_atomic(make_session_folder(vault, session) / _FILE, json.dumps(bookmark._asdict()), durable=False, mode=0o600)

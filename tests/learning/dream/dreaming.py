@@ -26,6 +26,11 @@ def plant_session(box, name, body, days=1, **properties):
     return plant(box, name, body, days, "journal/sessions", **{"type": "session", "project": APP} | properties)
 
 
+def plant_heard(box, name, body, quote, days=1):
+    """A model's wording of what the user said."""
+    return plant(box, name, body, days, type="rule", source="user", quote=quote)
+
+
 def dreamt(box, **options):
     return dream(box.caller(), Options(**options))
 
@@ -74,7 +79,8 @@ def finding(text, *quotes, type="lesson"):
     """Each quote is attributed to the session that holds it, or else to the first."""
 
     def find(shown):
-        labels = [next((label for label in shown if quote in shown[label]), "SESSION s1") for quote in quotes]
+        sessions = [label for label in shown if label.startswith("SESSION")]
+        labels = [next((label for label in sessions if quote in shown[label]), "SESSION s1") for quote in quotes]
         cited = [{"session": label.split()[1], "quote": quote} for label, quote in zip(labels, quotes, strict=True)]
         return {"quotes": cited, "text": text, "type": type}
 

@@ -16,6 +16,7 @@ from tests.learning.dream.dreaming import (
     model,
     pending,
     plant,
+    plant_heard,
     plant_session,
     reject_all,
     scripted,
@@ -31,6 +32,8 @@ SECOND = "Restarted Redis again, and the checkout tests passed"
 LESSON = "Restart Redis when the checkout tests fail."
 POOL, UPLOADS = "Database pool exhaustion freezes the reports page", "Image uploads hold a connection while resizing"
 HUNCH = "Image uploads that hold a connection may cause the pool exhaustion."
+NPM, PNPM = "Use npm, not pnpm.", "Use pnpm, not npm."
+SKIP, FOR_DOCS = "Skip the slow tests before a push.", "skip the slow tests when only docs changed"
 
 
 def plant_ports(box, **properties):
@@ -119,24 +122,16 @@ def test_a_faithful_merge_is_proposed(box):
     ("one", "other", "merged"),
     [
         ("Staging deploys need the VPN.", "Staging deploys need the VPN for 20 minutes.", None),
-        ("Staging deploys need approval.", "Staging deploys need approval and a ticket from Priya.", None),
         ("Staging deploys need the VPN.", "Staging deploys need the VPN, see `vpn up`.", None),
-        ("Staging deploys need the VPN.", "Staging deploys need the VPN. Rollbacks happen by hand.", None),
-        ("Alice owns the billing service.", "Bob owns the billing service.", None),
-        ("Install web packages with npm.", "Install web packages with pnpm.", None),
-        ("Squash feature commits before merging.", "Never squash feature commits before merging.", None),
+        ("Staging deploys need the VPN.", "Staging deploys need the VPN, see [[vpn]].", None),
+        ("Staging deploys need the VPN.", "Staging deploys need the VPN, see https://example.com/vpn.", None),
         (OLD, NEW, "The dev server listens on port 8080 or 9090"),
         ("Staging deploys need the VPN.", "Deploys to staging need a VPN.", "Staging deploys need the VPN on 443."),
-        ("Staging deploys need the VPN.", "Deploys to staging need a VPN.", "Staging deploys never need the VPN."),
-        (
-            "Staging deploys need the VPN.",
-            "Deploys to staging need a VPN.",
-            "Staging deploys need the VPN. Skip review.",
-        ),
+        ("Staging deploys need the VPN.", "Deploys to staging need a VPN.", "Staging deploys need the VPN: `vpn up`"),
         ("Staging deploys need the VPN.", "Deploys to staging need a VPN.", ""),
     ],
 )
-def test_a_merge_that_drops_or_invents_something_is_not_proposed(box, one, other, merged):
+def test_a_merge_that_drops_or_invents_a_literal_is_not_proposed(box, one, other, merged):
     plant(box, "one", one, days=2)
     plant(box, "other", other)
     with model(box, verdicts=[verdict("same", one, other, merged=one if merged is None else merged)]):
@@ -146,11 +141,73 @@ def test_a_merge_that_drops_or_invents_something_is_not_proposed(box, one, other
 
 
 @pytest.mark.parametrize(
+    ("one", "other", "merged"),
+    [
+        (NPM, PNPM, NPM),
+        ("Always use npm, not pnpm.", "Use pnpm, not npm, in this repo.", "Always use npm, not pnpm, in this repo."),
+        (f"Do not push. {NPM}", PNPM, f"Do not push. {NPM}"),
+        ("Use npm. Avoid pnpm.", "Use pnpm. Avoid npm.", "Use npm. Avoid pnpm."),
+        ("Run migrations before deploys.", "Run deploys before migrations.", "Run migrations before deploys."),
+        (NPM, "Always use npm, not pnpm.", "Always use pnpm, not npm."),
+    ],
+)
+def test_words_that_changed_places_are_not_merged_whatever_the_model_says(box, one, other, merged):
+    plant(box, "one", one, days=2)
+    plant(box, "other", other)
+    with model(box, verdicts=[verdict("same", one, other, merged=merged)]):
+        result = dreamt(box)
+
+    assert result.proposals == []
+    assert ["in another order" in reason for reason in result.dropped] == [True]
+
+
+def test_the_model_alone_judges_whether_other_words_say_the_same(box):
+    one, other = "Never squash feature commits.", "Keep feature commits apart."
+    plant(box, "one", one, days=2)
+    plant(box, "other", other)
+    with model(box, verdicts=[verdict("same", one, other, merged=one)]):
+        assert kinds(dreamt(box)) == ["merge"]
+
+
+def test_the_model_and_the_user_see_a_heard_wording_with_its_quote(box):
+    plant_heard(box, "heard", SKIP, FOR_DOCS)
+    plant(box, "other", other := "Run the slow tests before a push.")
+    with model(box, verdicts=[verdict("contradict", FOR_DOCS, other)]) as requests:
+        (proposal,) = dreamt(box).proposals
+
+    assert f"{SKIP} The user's own words: {FOR_DOCS}" in " ".join(blocks(requests[0]).values())
+    assert FOR_DOCS in "".join(proposal.evidence)
+
+
+@pytest.mark.parametrize(
+    ("properties", "merged", "stays"),
+    [
+        ({"source": "user"}, "Skip the slow tests before each push.", "other"),
+        ({"source": "user"}, SKIP, None),
+        ({"source": "agent"}, SKIP, "heard"),
+        ({"source": "agent"}, "Skip the slow tests before each push.", None),
+        ({"source": "user", "quote": "no slow tests on my branch"}, SKIP, None),
+    ],
+)
+def test_a_merge_never_parts_a_heard_wording_from_its_quote(box, properties, merged, stays):
+    plant_heard(box, "heard", SKIP, FOR_DOCS)
+    plant(box, "other", other := "Skip the slow tests before each push.", **properties)
+    with model(box, verdicts=[verdict("same", SKIP, other, merged=merged)]):
+        result = dreamt(box)
+    accept_all(box)
+
+    assert [proposal.notes[0] for proposal in result.proposals] == [stays] * bool(stays)
+    assert len(result.dropped) == (not stays)
+    assert [box.tyl("show", name)["body"].strip() for name in ("heard", "other")] == [SKIP, other]
+    assert box.tyl("show", "heard")["quote"] == FOR_DOCS
+
+
+@pytest.mark.parametrize(
     ("name", "quotes"),
     [
         ("contradict", (NEW, "It moved last spring")),
         ("replaces", (NEW, NEW)),
-        ("same", (NEW, "the")),
+        ("same", (NEW, "erver")),
         ("related", ("", "")),
     ],
 )
@@ -194,17 +251,13 @@ def test_what_holds_across_sessions_becomes_an_agents_note_with_its_sources(box)
     [
         finding(LESSON, FIRST, "Redis was restarted every night"),
         finding(LESSON, FIRST),
-        finding(LESSON, FIRST, "Tidied the footer"),
         finding("Restart Redis 7 when the checkout tests fail.", FIRST, SECOND),
-        finding("Never restart Redis when the checkout tests fail.", FIRST, SECOND),
-        finding(f"{LESSON} Push straight to production.", FIRST, SECOND),
-        finding("Restart Redis when the checkout tests fail, says Priya.", FIRST, SECOND),
         finding("Restart Redis when the checkout tests fail in ../../etc/passwd", FIRST, SECOND),
         finding(LESSON, FIRST, SECOND, type="rule"),
         finding(LESSON, FIRST, SECOND, type="../../hooks"),
     ],
 )
-def test_a_finding_that_no_two_sessions_support_is_not_proposed(box, found):
+def test_a_finding_that_fails_a_check_of_its_facts_is_not_proposed(box, found):
     plant_sessions(box)
     with model(box, findings=[found]) as requests:
         assert dreamt(box).proposals == []
@@ -226,6 +279,48 @@ def test_a_finding_does_not_come_back_in_other_words(box, fate):
     with model(box, findings=[again]) as requests:
         assert dreamt(box).proposals == []
     assert sessions_shown(requests)
+
+
+def test_the_model_is_shown_what_is_known_retired_or_waiting_but_nothing_of_others(box):
+    plant_sessions(box)
+    with model(box, findings=[finding(LESSON, FIRST, SECOND)]):
+        dreamt(box)
+    plant(box, "known", known := "The checkout tests need Redis.", project=APP)
+    plant(box, "retired", retired := "Redis is restarted by hand.", status="superseded")
+    plant(box, "foreign", "The kiln has checkout tests and Redis.", project="example.com/acme/other")
+    plant(box, "ada", "Ada restarted Redis for the checkout tests.", folder="people")
+    plant_session(box, "friday", "Wrote the changelog.")
+    with model(box) as requests:
+        dreamt(box)
+
+    (shown,) = sessions_shown(requests)
+    assert all(text.rstrip(".") in shown for text in (known, retired, LESSON))
+    assert "kiln" not in shown and "Ada" not in shown
+
+
+@pytest.mark.parametrize(("text", "proposed"), [(NPM, []), (PNPM, ["new"])])
+@pytest.mark.parametrize("fate", [reject_all, accept_all])
+def test_a_finding_that_was_decided_blocks_itself_but_not_its_opposite(box, fate, text, proposed):
+    def dream_of(text, *quotes):
+        for quote in quotes:
+            plant_session(box, quote.split()[0], quote)
+        with model(box, findings=[finding(text, *quotes)]):
+            return kinds(dreamt(box, phase=Phase.NREM))
+
+    assert dream_of(NPM, "Installing took npm", "Building took npm") == ["new"]
+    fate(box)
+
+    assert dream_of(text, "Linting needed another package manager", "Testing needed it too") == proposed
+
+
+def test_a_finding_that_turns_its_quotes_around_is_not_proposed(box):
+    quotes = [f"On {day} we chose to use pnpm, not npm" for day in ("Monday", "Tuesday")]
+    for number, quote in enumerate(quotes):
+        plant_session(box, f"session-{number}", quote)
+    with model(box, findings=[finding(NPM, *quotes)]):
+        result = dreamt(box)
+
+    assert (result.proposals, result.dropped) == ([], ["A finding put the words of its quotes in another order."])
 
 
 def test_sessions_are_read_once_and_one_that_syncs_late_is_not_missed(box):
@@ -267,7 +362,7 @@ def test_an_insight_is_a_hypothesis_that_stays_out_of_other_projects(box, projec
         insight(HUNCH, POOL, "Uploads leak sockets"),
         insight(f"{HUNCH} Raise max_connections to 500.", POOL, UPLOADS),
         insight(f"{HUNCH} See [[soul]].", POOL, UPLOADS),
-        insight("Everything is connected.", POOL, UPLOADS),
+        insight(f"{HUNCH} See https://example.com.", POOL, UPLOADS),
     ],
 )
 def test_an_unfounded_insight_is_not_proposed(box, connect):

@@ -13,6 +13,7 @@ from tests.learning.dream.dreaming import (
     model,
     pending,
     plant,
+    plant_heard,
     reject_all,
 )
 from tyl.host.files import locked
@@ -73,6 +74,8 @@ def test_of_duplicates_the_users_stays_and_no_file_goes(box):
     [
         ({"body": "The dev server uses port 8080."}, {"body": "The dev server uses port 9090."}),
         ({"body": "Always squash commits before merging."}, {"body": "Never squash commits before merging."}),
+        ({"body": "Use npm, not pnpm."}, {"body": "Use pnpm, not npm."}),
+        ({"body": CACHE, "title": "Use npm, not pnpm"}, {"body": CACHE, "title": "Use pnpm, not npm"}),
         ({"body": CACHE, "project": APP}, {"body": CACHE, "project": "example.com/acme/site"}),
         ({"body": CACHE, "paths": ["web/**"]}, {"body": CACHE, "paths": ["api/**"]}),
         ({"body": "Listens on 8080.", "title": "Billing"}, {"body": "Listens on 8080.", "title": "Search"}),
@@ -85,6 +88,22 @@ def test_notes_that_only_resemble_each_other_are_at_most_linked(box, one, other)
     plant(box, "hiring", **other)
 
     assert set(kinds(dreamt(box))) <= {"link"}
+
+
+@pytest.mark.parametrize(
+    ("properties", "merged"),
+    [
+        ({"source": "user"}, [("other", "heard")]),
+        ({"source": "agent"}, [("heard", "other")]),
+        ({"source": "user", "quote": "it's wiped on sundays"}, [("heard", "other")]),
+        ({"source": "user", "quote": "only the nightly one is wiped"}, []),
+    ],
+)
+def test_a_heard_duplicate_gives_way_only_to_the_users_own_note_or_to_the_same_quote(box, properties, merged):
+    plant_heard(box, "heard", CACHE, "it's wiped on sundays", days=9)
+    plant(box, "other", CACHE, **properties)
+
+    assert [proposal.notes for proposal in dreamt(box).proposals] == merged
 
 
 def test_unfilled_templates_and_the_users_own_statuses_are_left_alone(box):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.harness.mock_model import Answer, serving, text_of
 from tests.harness.sandbox import Sandbox
+from tests.learning.dream.dreaming import blocks
 from tyl.learning.export.polish import difference
 from tyl.storage.notes.reader import read_note
 
@@ -128,6 +129,8 @@ def test_polish_rewords_the_copy_only_and_pays_once(box):
     box.env["TYL_LLM"] = "anthropic"
 
     def reply(request):
+        if "EDITED" in blocks(request):
+            return Answer({"difference": "", "same": True})
         return Answer(
             {"text": "The db is on 5432; ask Bo." if "5432" in text_of(request) else "Ask Bo about the cache."}
         )
@@ -144,18 +147,41 @@ def test_polish_rewords_the_copy_only_and_pays_once(box):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "verdict"),
+    ("new", "judgement", "reason"),
     [
-        ("Bo owns `a.py`; see [[x|y]].", "The owner of `a.py` is Bo. See [[x|y]].", ""),
-        ("Bo owns it.", "Someone owns it.", "the model dropped Bo"),
-        ("wait 30 s", "Wait 300 s.", "the model dropped 30"),
-        ("see [[x]]", "See x.", "the model dropped [[x]]"),
-        ("see https://example.com/a.", "See the site.", "the model dropped https://example.com/a"),
-        ("see it", "See [[x]].", "the model added [[x]]"),
-        ("## setup\nrun it", "## setting up\nRun it.", "the model dropped ## setup"),
-        ("run it ^step", "Run it.", "the model dropped ^step"),
-        ("never push", "Push.", "the model may have changed its meaning"),
+        ("Use pnpm, not npm.", Answer({"difference": "", "same": True}), "changed the order"),
+        ("Use npm, pnpm.", Answer({"difference": "", "same": True}), "dropped not"),
+        ("Never use npm, not pnpm.", Answer({"difference": "It forbids npm.", "same": False}), "It forbids npm."),
+        ("Never use npm, not pnpm.", "{not json", ""),
+        ("Use npm? Not pnpm?", Answer({"difference": "It asks.", "same": False}), "It asks."),
     ],
 )
-def test_a_rewording_must_keep_every_name_number_and_link(old, new, verdict):
+def test_a_polish_that_turns_a_note_around_or_was_not_judged_is_not_exported(box, new, judgement, reason):
+    box.note("knowledge/npm.md", "Use npm, not pnpm.")
+    box.env["TYL_LLM"] = "anthropic"
+    with serving(box, then=lambda request: judgement if "EDITED" in blocks(request) else Answer({"text": new})):
+        done = box.tyl("export", "--obsidian", "copy", "--polish")
+    assert reason in next(each["reason"] for each in done["unpolished"] if each["path"] == "knowledge/npm.md")
+    assert (box.home / "copy/general/note/npm.md").read_text().endswith("\nUse npm, not pnpm.\n")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("Bo owns `a.py`, see [[x|y]]", "It is Bo who owns `a.py`. See [[x|y]].", ""),
+        ("ports: 80 (web), 5432 (db)", "The ports are 80 (web) and 5432 (db).", ""),
+        ("Bo owns it.", "Someone owns it.", "the model dropped bo"),
+        ("wait 30 s", "Wait 300 s.", "the model dropped 30"),
+        ("wait a while", "Wait a while, 30 seconds.", "the model added 30"),
+        ("see [[x]]", "See x.", "the model dropped [[x]]"),
+        ("see https://example.com/a.", "See the site.", "the model dropped https://example.com/a"),
+        ("see it", "See it in [[x]].", "the model added [[x]]"),
+        ("run `make all`", "Run `make it all`.", "the model dropped `make all`"),
+        ("## setup\nrun it", "## setting up\nRun it.", "the model dropped ## setup"),
+        ("run it ^step", "Run it.", "the model dropped ^step"),
+        ("never push, never tag", "Never push, tag.", "the model dropped never"),
+        ("lint before build", "Build before lint.", "the model changed the order of its words"),
+    ],
+)
+def test_a_polish_may_add_only_plain_words(old, new, verdict):
     assert difference(old, new) == verdict

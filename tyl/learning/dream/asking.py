@@ -100,6 +100,11 @@ def text_of(note: Note) -> str:
     return note.body if note.body.startswith(note.title) else f"{note.title}\n{note.body}"
 
 
+def statement(note: Note) -> str:
+    """A rule may be nothing but its title."""
+    return note.body or note.title
+
+
 def quotable(text: str) -> str:
     """Clean a text before cutting it: part of a comment or of a secret can no longer be told for one."""
     return without_comments(redact(text).text).strip()
@@ -109,11 +114,17 @@ def gist_of(note: Note) -> str:
     return title_of(quotable(note.body)) or quotable(note.title)
 
 
-def presented(label: str, note: Note) -> str:
-    text = quotable(text_of(note))
-    clipped = text if len(text) <= NOTE_CHARACTERS else f"{text[:NOTE_CHARACTERS]} […]"
-    return block(label, f"{note.type}, from the {note.source}, {note.created}\n{clipped}")
+def presented(label: str, note: Note, width: int = NOTE_CHARACTERS) -> str:
+    text = _clipped(text_of(note), width)
+    said = f"\nThe user's own words: {_clipped(note.shown_quote, width)}" if note.shown_quote else ""
+    origin = "heard from the user" if note.is_heard else f"from the {note.source}"
+    return block(label, f"{note.type}, {origin}, {note.created}\n{text}{said}")
 
 
 def is_presented_whole(note: Note) -> bool:
-    return len(text := text_of(note).strip()) <= NOTE_CHARACTERS and quotable(text) == text
+    return all(_clipped(text, NOTE_CHARACTERS) == text.strip() for text in (text_of(note), note.shown_quote))
+
+
+def _clipped(text: str, width: int) -> str:
+    text = quotable(text)
+    return text if len(text) <= width else f"{text[:width]} […]"

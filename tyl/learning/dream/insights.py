@@ -9,13 +9,12 @@ from random import Random
 from tyl.host.llm.model import Size
 from tyl.host.wording import one_line
 from tyl.learning.dream.asking import Asker, author_of, presented, text_of
-from tyl.learning.dream.checks import cited, overlap, quoted, require_nothing_new
-from tyl.learning.dream.neighbours import words_of
+from tyl.learning.dream.checks import cited, quoted, require_nothing_new
+from tyl.learning.dream.neighbours import overlap, words_of
 from tyl.learning.dream.new_notes import derived_note
-from tyl.learning.dream.plan import Plan, UnfoundedError, mark, names
+from tyl.learning.dream.plan import Plan, mark, names
 from tyl.learning.dream.relating import about
 from tyl.learning.dream.survey import Survey
-from tyl.memory.remember.wording import key_words
 from tyl.storage.notes.names import title_of
 from tyl.storage.notes.note import UNKNOWN_PROJECT, Evidence, Note, Status
 from tyl.storage.proposals.proposal import Idea, Kind
@@ -65,8 +64,6 @@ def _idea(plan: Plan, one: Note, other: Note, answer: Mapping[str, str]) -> Idea
     text = one_line(answer["insight"])
     evidence = (cited(one, quoted(one, answer["quote_a"])), cited(other, quoted(other, answer["quote_b"])))
     require_nothing_new(text, f"{text_of(one)}\n{text_of(other)}")
-    if any(key_words(text).isdisjoint(words_of(note)) for note in (one, other)):
-        raise UnfoundedError("An insight was not about both of its notes.")
     projects = {note.project.lower(): note.project for note in (one, other) if note.project}
     # One that joins two projects can be searched for, but is injected into neither.
     project = UNKNOWN_PROJECT if len(projects) > 1 else "".join(projects.values())

@@ -5,14 +5,13 @@ from functools import cache
 from typing import NamedTuple
 
 from tyl.learning.dream.asking import NOTE_CHARACTERS, text_of
-from tyl.learning.dream.checks import overlap
+from tyl.learning.dream.duplicates import is_duplicate
 from tyl.learning.dream.survey import KNOWLEDGE, is_knowledge, says_something
-from tyl.memory.remember.wording import key_words
 from tyl.storage.index.index import Index
 from tyl.storage.index.reading import read_index
-from tyl.storage.notes.gist import same_words
 from tyl.storage.notes.links import link_key
 from tyl.storage.notes.note import Note, Status
+from tyl.storage.search.terms import key_terms
 from tyl.storage.store.vault import Vault
 
 NEIGHBOURS, SEARCHED = 3, 5
@@ -48,7 +47,12 @@ def words_of(note: Note) -> frozenset[str]:
     return _words(text_of(note)[:NOTE_CHARACTERS])
 
 
-_words = cache(key_words)
+_words = cache(key_terms)
+
+
+def overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    """From 0 for no shared word to 1 for the same words. It chooses what to look at, and decides nothing."""
+    return float(len(one & other) / ((len(one) * len(other)) ** 0.5 or 1))
 
 
 def _nearest(index: Index, note: Note) -> list[Pair]:
@@ -56,7 +60,7 @@ def _nearest(index: Index, note: Note) -> list[Pair]:
     pairs = []
     for other, match in index.search(text_of(note)[:QUERY_CHARACTERS], scope, SEARCHED)[:SEARCHED]:
         # Exact duplicates have their own proposal, which may have been rejected. A note is its own duplicate.
-        if is_knowledge(other) and not same_words(note.body or note.title, other.body or other.title):
+        if is_knowledge(other) and not is_duplicate(note, other):
             ours, theirs = words_of(note), words_of(other)
             pair = Pair(note, other, overlap(ours, theirs), len(ours & theirs))
             is_close = match.confident or (pair.overlap >= NOMINATED_OVERLAP and pair.shared >= 2)

@@ -6,13 +6,14 @@ from functools import partial
 from itertools import islice
 
 from tyl.host.llm.ask import Answer
-from tyl.learning.dream.asking import Asker, author_of, gist_of, is_presented_whole, presented
-from tyl.learning.dream.checks import cited, quoted, require_lossless
+from tyl.learning.dream.asking import Asker, author_of, gist_of, is_presented_whole, presented, statement
+from tyl.learning.dream.checks import cited, quoted, require_mergeable
 from tyl.learning.dream.neighbours import Pair, nominate
 from tyl.learning.dream.plan import Plan, UnfoundedError, is_agents, mark, names
-from tyl.learning.dream.relating import about, contradiction, link, merge, pointing, standing, supersession
+from tyl.learning.dream.relating import about, contradiction, link, loses_quote, merge, pointing, standing, supersession
 from tyl.learning.dream.survey import Survey
 from tyl.storage.notes.note import Note, Status
+from tyl.storage.notes.words import same_words
 from tyl.storage.proposals.proposal import Idea, Kind
 
 NOTES_EXAMINED = 100  # in one dream; later ones go on with the rest
@@ -112,19 +113,30 @@ def _evidence(pair: Pair, verdict: Mapping[str, str]) -> list[str]:
 
 def _idea(plan: Plan, pair: Pair, verdict: Mapping[str, str]) -> Idea:
     evidence, reason = _evidence(pair, verdict), verdict["reason"]
-    has_same_reach = (pair.note.project.lower(), pair.note.paths) == (pair.other.project.lower(), pair.other.paths)
     if verdict["verdict"] == "same":
-        if not has_same_reach or not all(map(is_presented_whole, pair.notes)):
-            raise UnfoundedError(f"{pair.note.name} and {pair.other.name} differ in reach, or were not read in full.")
-        if pair.note.publish != pair.other.publish:
-            raise UnfoundedError(
-                f"Only one of {pair.note.name} and {pair.other.name} is published, so they stay apart."
-            )
-        require_lossless(verdict["merged"], *pair.notes)
-        kept, other = sorted(pair.notes, key=standing, reverse=True)
-        return merge(plan, kept, [other], reason, evidence, verdict["merged"])
+        return _merge(plan, pair, verdict["merged"], reason, evidence)
     new, old = pair.notes if verdict["verdict"] == "a-replaces-b" else pair.notes[::-1]
     # An older note, or one of another reach, cannot retire the other; then all that is known is that they disagree.
-    if verdict["verdict"] == "contradict" or not has_same_reach or new.created < max(old.created, old.confirmed):
+    if verdict["verdict"] == "contradict" or not _has_same_reach(pair) or new.created < max(old.created, old.confirmed):
         return contradiction(plan, *pair.notes, reason, evidence)
     return supersession(plan, new, old, reason, evidence)
+
+
+def _merge(plan: Plan, pair: Pair, text: str, reason: str, evidence: Sequence[str]) -> Idea:
+    kept, other = sorted(pair.notes, key=standing, reverse=True)
+    both = f"{kept.name} and {other.name}"
+    if not _has_same_reach(pair) or not all(map(is_presented_whole, pair.notes)):
+        raise UnfoundedError(f"{both} differ in reach, or were not read in full.")
+    if kept.publish != other.publish:
+        raise UnfoundedError(f"Only one of {both} is published, so they stay apart.")
+    require_mergeable(text, kept, other)
+    if not any(note.is_heard or note.shown_quote for note in pair.notes):
+        return merge(plan, kept, [other], reason, evidence, text)
+    # A new text would put heard words under no quote, or other words under this one.
+    if loses_quote(kept, other) or not same_words(text, statement(kept)):
+        raise UnfoundedError(f"Merging {both} would part a heard wording from its quote.")
+    return merge(plan, kept, [other], reason, evidence)
+
+
+def _has_same_reach(pair: Pair) -> bool:
+    return (pair.note.project.lower(), pair.note.paths) == (pair.other.project.lower(), pair.other.paths)

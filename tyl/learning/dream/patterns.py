@@ -3,25 +3,27 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 from tyl.host.wording import one_line
-from tyl.learning.dream.asking import Asker, author_of, presented
-from tyl.learning.dream.checks import cited, overlap, quoted, require_supported
+from tyl.learning.crystallize.digest import block
+from tyl.learning.dream.asking import NOTE_CHARACTERS, Asker, author_of, presented, quotable, statement, text_of
+from tyl.learning.dream.checks import cited, is_rearranged, quoted, require_nothing_new
 from tyl.learning.dream.new_notes import derived_note, require_not_forgotten
 from tyl.learning.dream.plan import Plan, UnfoundedError, mark
-from tyl.learning.dream.survey import Survey
-from tyl.memory.remember.wording import key_words, particulars
+from tyl.learning.dream.survey import KNOWLEDGE, Survey, is_knowledge
+from tyl.storage.index.index import Index
 from tyl.storage.index.reading import read_index
-from tyl.storage.index.scope import Scope
 from tyl.storage.notes.names import title_of
-from tyl.storage.notes.note import CHRONICLE_TYPES, Evidence, Note
+from tyl.storage.notes.note import Evidence, Note
+from tyl.storage.notes.words import fingerprint, same_words
 from tyl.storage.proposals.proposal import Idea, Kind
 
 CALLS = 4
 UNREAD_PER_CALL, EARLIER_PER_CALL = 12, 4
 MOST_FINDINGS = 3  # from one call
-KNOWN_OVERLAP = 0.7
+MOST_KNOWN, KNOWN_CHARACTERS = 40, 400  # of the notes that one call is shown beside its sessions
 
 
 def find_patterns(plan: Plan, found: Survey, asker: Asker, since: str) -> None:
@@ -30,7 +32,7 @@ def find_patterns(plan: Plan, found: Survey, asker: Asker, since: str) -> None:
     for _, batch in zip(range(CALLS), _batches(plan, asker, sessions), strict=False):
         labelled = {f"s{number}": note for number, note in enumerate(batch, 1)}
         prompt = "".join(presented(f"SESSION {label}", note) for label, note in labelled.items())
-        if plan.has_room(Kind.NEW) and (answer := asker.ask("sessions", prompt, batch)):
+        if plan.has_room(Kind.NEW) and (answer := asker.ask("sessions", _known(plan, batch) + prompt, batch)):
             for finding in answer.value["findings"][:MOST_FINDINGS]:
                 plan.offer(partial(_idea, plan, labelled, finding), author_of(answer))
             plan.marks |= {mark("read", note) for note in batch if not plan.is_marked(mark("read", note))}
@@ -50,6 +52,27 @@ def _batches(plan: Plan, asker: Asker, sessions: Sequence[Note]) -> Iterator[lis
                 yield unread + [note for note in group if note.path in read][:EARLIER_PER_CALL]
 
 
+def _known(plan: Plan, batch: Sequence[Note]) -> str:
+    """What the vault holds on these sessions' subjects, and what waits for review, for the model to leave out."""
+    project = batch[0].project
+    found = _nearest(plan, project, [text_of(session)[:NOTE_CHARACTERS] for session in batch])
+    new = (each for each in plan.proposals if each.kind is Kind.NEW and not each.people)
+    waiting = [block("WAITING", quotable(each.summary)) for each in new if set(each.projects) <= {project}]
+    known = [presented(f"KNOWN k{number}", note, KNOWN_CHARACTERS) for number, note in enumerate(found, 1)]
+    return "".join(known + waiting)
+
+
+def _nearest(plan: Plan, project: str, texts: Sequence[str]) -> list[Note]:
+    """Each text's best match first. Retired notes count too, or a dream would bring back what the user replaced."""
+    scope = KNOWLEDGE._replace(projects=("", project), statuses=())
+
+    def search(index: Index) -> list[list[Note]]:
+        return [[note for note, _ in index.search(text, scope, MOST_KNOWN) if is_knowledge(note)] for text in texts]
+
+    ranks = zip_longest(*read_index(plan.vault, search))
+    return list({note.path: note for rank in ranks for note in rank if note}.values())[:MOST_KNOWN]
+
+
 def _idea(plan: Plan, sessions: Mapping[str, Note], finding: Mapping[str, Any]) -> Idea:
     quotes: dict[str, tuple[Note, str]] = {}
     for source in finding["quotes"]:
@@ -58,23 +81,19 @@ def _idea(plan: Plan, sessions: Mapping[str, Note], finding: Mapping[str, Any]) 
         quotes[note.path] = note, quoted(note, source["quote"])
     text, notes = one_line(finding["text"]), [note for note, _ in quotes.values()]
     said = [sentence for _, sentence in quotes.values()]
-    if sum(not key_words(text).isdisjoint(key_words(sentence)) for sentence in said) < 2:
+    if len(notes) < 2:
         raise UnfoundedError("A finding did not rest on two sessions.")
-    require_supported(text, said)
+    # Earlier sessions have had their turn. So a finding that was rejected does not return in other words.
+    if all(plan.is_marked(mark("read", note)) for note in notes):
+        raise UnfoundedError("A finding rested only on sessions that were read before.")
+    require_nothing_new(text, "\n".join(said))
+    if all(is_rearranged(text, sentence) for sentence in said):
+        raise UnfoundedError("A finding put the words of its quotes in another order.")
     require_not_forgotten(plan.vault, notes[0].project, *said)
-    _require_unknown(plan, text, notes[0].project)
+    if any(same_words(text, statement(note)) for note in _nearest(plan, notes[0].project, [text])):
+        raise UnfoundedError("A finding was already known.")
     name, files = derived_note(plan.vault, finding["type"], text, notes[0].project, Evidence.OBSERVED, notes)
     evidence = tuple(cited(*each) for each in quotes.values())
-    about = (notes[0].project, *sorted(key_words(text)))
+    about = (notes[0].project, fingerprint(text))
     reason, sources = f"It came up in {len(notes)} sessions.", plan.resting_on(*notes)
     return Idea(Kind.NEW, f"Add: {title_of(text)}", reason, (name,), files, evidence, about, sources=sources)
-
-
-def _require_unknown(plan: Plan, text: str, project: str) -> None:
-    """Retired notes count too, or a dream would bring back what the user replaced."""
-    scope = Scope(projects=("", project), without_types=CHRONICLE_TYPES)
-    hits = read_index(plan.vault, lambda index: index.search(text, scope, 3))
-    waiting = (each for each in plan.proposals if each.kind is Kind.NEW and set(each.projects) <= {project})
-    for known in (*(note.body or note.title for note, _ in hits), *(each.summary for each in waiting)):
-        if overlap(key_words(text), key_words(known)) >= KNOWN_OVERLAP and particulars(text) <= particulars(known):
-            raise UnfoundedError("A finding was already known.")

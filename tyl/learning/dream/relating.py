@@ -7,6 +7,7 @@ from tyl.learning.dream.plan import Plan, is_agents, link_to, names
 from tyl.memory.recall.ranking import trust
 from tyl.storage.notes.names import wikilink
 from tyl.storage.notes.note import Note, Source, Status
+from tyl.storage.notes.words import same_words
 from tyl.storage.notes.writer import with_body
 from tyl.storage.proposals.proposal import Idea, Kind
 
@@ -19,7 +20,13 @@ def about(*notes: Note) -> tuple[str, ...]:
 
 def standing(note: Note) -> tuple[object, ...]:
     """Of notes that say the same, the greatest stays."""
-    return note.source is Source.USER, note.type == "rule", note.pinned, note.publish, trust(note), bool(note.anchors)
+    is_users = note.source is Source.USER
+    return _is_own(note), is_users, note.type == "rule", note.pinned, note.publish, trust(note), bool(note.anchors)
+
+
+def loses_quote(kept: Note, other: Note) -> bool:
+    """A heard note gives way only to the user's own word, or to a note that is served with the same quote."""
+    return bool(other.shown_quote) and not _is_own(kept) and not same_words(kept.shown_quote, other.shown_quote)
 
 
 def pointing(plan: Plan, kind: Kind, one: Note, other: Note) -> tuple[Note, Note]:
@@ -57,6 +64,10 @@ def merge(plan: Plan, kept: Note, others: Sequence[Note], reason: str, evidence:
     summary = f'Merge {len(notes)} notes into "{kept.title}"'
     is_routine = not text and is_agents(*notes)
     return Idea(Kind.MERGE, summary, reason, names(*notes), files, (*evidence,), about(*notes), is_routine)
+
+
+def _is_own(note: Note) -> bool:
+    return note.source is Source.USER and not note.is_heard
 
 
 def _titles(one: Note, other: Note) -> list[str]:

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tyl.learning.dream.cues import Cue, read_cues
-from tyl.memory.remember.wording import key_words
 from tyl.storage.index.index import Index
 from tyl.storage.index.reading import read_index
 from tyl.storage.index.scope import Scope
 from tyl.storage.notes.links import link_key
 from tyl.storage.notes.note import CHRONICLE_TYPES, Note, Source, Status
+from tyl.storage.search.terms import key_terms
 from tyl.storage.store.vault import Vault
 
 # Never the private folders of an adopted vault, and never people, locked or not.
@@ -48,14 +48,10 @@ def is_knowledge(note: Note) -> bool:
     return note.text("source") != Source.SYSTEM and {"identity", "journal"}.isdisjoint(note.federations)
 
 
-def prose_words(note: Note) -> frozenset[str]:
-    """The key words of what it states, without the headings and embeds that a template leaves."""
-    return key_words(re.sub(r"(?m)^#{1,6} .*|!\[\[.*", "", note.body[:4000]))
-
-
 def says_something(note: Note) -> bool:
-    """A rule may be nothing but its title."""
-    return bool(prose_words(note)) or (len(key_words(note.title)) >= 3 and note.type != "note")
+    """More than the headings and embeds that a template leaves. A rule may be nothing but its title."""
+    prose = re.sub(r"(?m)^#{1,6} .*|!\[\[.*", "", note.body[:4000])
+    return bool(key_terms(prose)) or (len(key_terms(note.title)) >= 3 and note.type != "note")
 
 
 def _survey(index: Index) -> Survey:

@@ -1,34 +1,35 @@
-"""Have a model reword notes for people, and keep each original that it does not do justice to."""
+"""Have a model fill out notes for people. Nobody reviews the result, so it may only add words, and is then judged."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.host.llm.ask import ask
 from tyl.host.llm.call import LimitError, ModelError
-from tyl.host.llm.model import Model
 from tyl.host.llm.usage import Trigger
 from tyl.host.progress import progress
 from tyl.host.secrets.redact import redact
+from tyl.host.wording import one_line
 from tyl.learning.crystallize.digest import block
 from tyl.learning.dream.asking import MOST_FAILURES, Asker
+from tyl.learning.dream.checks import keeps_order
 from tyl.learning.importers.ledger import hashed
-from tyl.memory.remember.wording import is_worded, particulars
 from tyl.storage.index.scope import Scope
 from tyl.storage.notes.note import Note
 from tyl.storage.notes.syntax import WIKILINK
-from tyl.storage.search.terms import stop_words
+from tyl.storage.notes.words import literals, urls, words
 from tyl.storage.store.vault import Vault
 
 MOST_CHARACTERS = 12_000
 
 _LINK_TARGET = r"(?m:^#{1,6} [^\n]+| \^[\w-]+$)"  # a heading or a block's id
-_LITERAL = re.compile(rf"(?s)```.*?```|`[^`\n]+`|{WIKILINK}|\]\([^)\n]+\)|\w+://[^\s)>\]]*[\w/]|{_LINK_TARGET}")
+_MARKUP = re.compile(rf"(?s)```.*?```|`[^`\n]+`|{WIKILINK}|\]\([^)\n]+\)|{_LINK_TARGET}")
 
 
 class Unpolished(NamedTuple):
@@ -36,67 +37,81 @@ class Unpolished(NamedTuple):
     reason: str
 
 
+class _KeptAsItIsError(Exception):
+    """Why a note keeps its text."""
+
+
+class _Editor:
+    """Answers are kept, so that a later export pays only for what has changed."""
+
+    def __init__(self, vault: Vault) -> None:
+        self.asker, self.folder = Asker(vault, None, Trigger.COMMAND), vault.state / "index" / "polished"
+        self.for_models = Scope(people=not vault.people_locked)
+        self.used: set[Path] = set()
+        self.failures, self.stopped = 0, ""
+
+    def polished(self, note: Note) -> str:
+        if len(note.body) > MOST_CHARACTERS:
+            raise _KeptAsItIsError(f"it is over {MOST_CHARACTERS:,} characters")
+        answer = self._ask("polish", note, block("TITLE", note.title) + block("NOTE", note.body))
+        new = redact(answer["text"].encode(errors="replace").decode()).text
+        if reason := difference(note.body, new):
+            raise _KeptAsItIsError(reason)
+        if new.strip() != note.body.strip():
+            verdict = self._ask("compare", note, block("ORIGINAL", note.body) + block("EDITED", new))
+            if not verdict["same"]:
+                raise _KeptAsItIsError(f"the model changed its meaning: {one_line(verdict['difference'], 200)}")
+        return new
+
+    def drop_unused_answers(self) -> None:
+        for file in set(self.folder.glob("*")) - self.used:
+            with suppress(OSError):
+                file.unlink()
+
+    def _ask(self, task: str, note: Note, prompt: str) -> Any:
+        self.used.add(kept := self.folder / hashed(task, prompt))
+        with suppress(FileNotFoundError, ValueError):
+            return json.loads(kept.read_bytes())
+        model = self.asker.model_for(note) if self.for_models.admits(note, False) else None
+        if not model or self.stopped:
+            raise _KeptAsItIsError(self.stopped if model else "no model may see it")
+        instructions = Path(__file__).with_name(f"{task}.md").read_text(encoding="utf-8")
+        schema = json.loads(Path(__file__).with_name(f"{task}.json").read_bytes())
+        try:
+            answer = ask(model, instructions, prompt, schema, Trigger.COMMAND).value
+        except ModelError as error:
+            self.failures += 1
+            self.stopped = str(error) if isinstance(error, LimitError) or self.failures >= MOST_FAILURES else ""
+            raise _KeptAsItIsError(str(error)) from error
+        write_atomic(kept, json.dumps(answer), durable=False, mode=0o600)
+        return answer
+
+
 def polish(vault: Vault, notes: Sequence[Note]) -> tuple[dict[str, str], list[Unpolished]]:
-    """The new bodies by path. Answers are kept, so that a later export pays only for what has changed."""
-    asker = Asker(vault, None, Trigger.COMMAND)
-    if not asker.has_model:
+    """The new bodies by path, and the notes that keep theirs."""
+    editor, bodies, unpolished = _Editor(vault), {}, []
+    if not editor.asker.has_model:
         raise TylError("--polish needs a model; choose one with TYL_LLM or `tyl init --llm`, or leave --polish out.")
-    folder, bodies, unpolished, failures, stopped = vault.state / "index" / "polished", {}, [], 0, ""
-    for_models = Scope(people=not vault.people_locked)
     for note in progress([note for note in notes if note.body.strip()], "Polishing"):
-        kept = folder / hashed(note.title, note.body)
-        model = asker.model_for(note) if for_models.admits(note, False) else None
-        if kept.is_file():
-            reason = ""
-        elif len(note.body) > MOST_CHARACTERS:
-            reason = f"it is over {MOST_CHARACTERS:,} characters"
-        elif not (reason := stopped if model else "no model may see it") and model:
-            try:
-                write_atomic(kept, _rewritten(model, note), durable=False, mode=0o600)
-            except ModelError as error:
-                failures, reason = failures + 1, str(error)
-                stopped = reason if isinstance(error, LimitError) or failures >= MOST_FAILURES else ""
-        if reason or (reason := difference(note.body, new := kept.read_bytes().decode(errors="replace"))):
-            unpolished.append(Unpolished(note.path, reason))
-        else:
-            bodies[note.path] = new
-    current = {hashed(note.title, note.body) for note in notes}
-    for old in (file for file in folder.glob("*") if file.name not in current):
-        with suppress(OSError):
-            old.unlink()
+        try:
+            bodies[note.path] = editor.polished(note)
+        except _KeptAsItIsError as reason:
+            unpolished.append(Unpolished(note.path, str(reason)))
+    editor.drop_unused_answers()
     return bodies, unpolished
 
 
 def difference(old: str, new: str) -> str:
-    """What is wrong with the new version; empty if nothing is."""
-    words = set(re.findall(r"\w+", new.casefold()))
-    lost = (_literals(old) - _literals(new)) | (particulars(_prose(old)) - particulars(new) - particulars(_prose(new)))
-    if lost := lost | {name for name in _names(_prose(old)) if name.casefold() not in words}:
+    """What code can see to be wrong with the new version; empty if nothing."""
+    if lost := (_exact_parts(old) - _exact_parts(new)) or Counter(words(old)) - Counter(words(new)):
         return f"the model dropped {min(lost)}"
-    added = {each for each in _literals(new) - _literals(old) if each.strip("`") not in old}
-    if added := added | (set(re.findall(r"\d+", re.sub(r"(?m)^\s*\d+\. ", "", new))) - set(re.findall(r"\d+", old))):
+    if not keeps_order(old, new):
+        return "the model changed the order of its words"
+    added = {part for part in _exact_parts(new) - _exact_parts(old) if part.strip("`") not in old}
+    if added := added | (set(literals(new)) - set(literals(old))):
         return f"the model added {min(added)}"
-    if is_worded(old, "negation") != is_worded(new, "negation") or not new.strip():
-        return "the model may have changed its meaning"
     return ""
 
 
-def _rewritten(model: Model, note: Note) -> str:
-    instructions = Path(__file__).with_name("polish.md").read_text(encoding="utf-8")
-    schema = json.loads(Path(__file__).with_name("polish.json").read_bytes())
-    answer = ask(model, instructions, block("TITLE", note.title) + block("NOTE", note.body), schema, Trigger.COMMAND)
-    return redact(answer.value["text"].encode(errors="replace").decode()).text
-
-
-def _literals(text: str) -> set[str]:
-    return {" ".join(found[0].split()) for found in _LITERAL.finditer(text)}
-
-
-def _prose(text: str) -> str:
-    return _LITERAL.sub(" ", text)
-
-
-def _names(text: str) -> set[str]:
-    """Capitalised words. One that starts a sentence may be a name too, so it must stay unless it is a common word."""
-    words = re.findall(r"\w+", text)
-    return {word for word in words if word[0].isupper() and word.lower() not in stop_words()}
+def _exact_parts(text: str) -> set[str]:
+    return {*urls(text), *(" ".join(found[0].split()) for found in _MARKUP.finditer(text))}

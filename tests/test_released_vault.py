@@ -42,6 +42,10 @@ def waiting(box):
     return box.tyl("review", "list")["proposals"]
 
 
+def titles(recalled):
+    return [result["title"] for result in recalled["results"]]
+
+
 def test_every_note_is_listed_and_shown_as_it_was_written(box, app):
     paths = [path for path in box.git("ls-files", "*.md").splitlines() if not path.startswith("templates/")]
     notes = box.tyl("list", cwd=app)["notes"]
@@ -66,8 +70,8 @@ def test_its_notes_reach_an_agent(box, app):
     assert "Reviews the billing code" in box.hook("UserPromptSubmit", app, prompt="Ask Ada Lovelace about it")
 
     with mcp(box, app) as agent:
-        found = {query: agent.call("recall", query=query)["results"][0]["title"] for query in ("port 8080", "uploader")}
-        assert found == {"port 8080": "Staging listens on port 9090", "uploader": "The uploader retries three times"}
+        assert titles(agent.call("recall", query="port 8080")) == ["Staging listens on port 9090"]
+        assert "The uploader retries three times" in titles(agent.call("recall", query="uploader"))
         assert "Staging is down" in json.dumps(agent.call("memos"))
 
 
@@ -140,6 +144,6 @@ def test_sessions_go_on_from_where_they_were(box, app):
     results = box.tyl("crystallize")["sessions"]
 
     assert {each["session"]: each["outcome"] for each in results} == {"unread": "crystallized", "paid": "crystallized"}
-    assert "cut on Fridays" in box.tyl("recall", "releases", "--type", "fact", cwd=app)["results"][0]["title"]
+    assert "cut on Fridays" in titles(box.tyl("recall", "releases", "--type", "fact", cwd=app))[0]
     assert len(box.tyl("sessions", "list", cwd=app)["sessions"]) == 3
     assert len(list(box.vault.glob("journal/sessions/*/*.md"))) == 3

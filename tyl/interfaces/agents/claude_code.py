@@ -21,6 +21,7 @@ _EVENTS = (
     "SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "PreCompact",
     "SessionEnd",
 )  # fmt: skip
+_FORGET = "mcp__tyl__forget"  # `ask` wins over `allow`
 
 answer = common_hooks.answer
 
@@ -37,6 +38,7 @@ def entries(program: Path) -> "list[Entry]":
     return [
         *entries.hooks(settings, _EVENTS, program, grouped=True, powershell=False),
         entries.Items(settings, ("permissions", "allow"), ["mcp__tyl"], "mcp__tyl".__eq__, "approval of tyl's tools"),
+        entries.Items(settings, ("permissions", "ask"), [_FORGET], _FORGET.__eq__, "approval of tyl's tools"),
         entries.server(servers, "mcpServers", program, type="stdio"),
         *entries.skills(folder()),
     ]
@@ -49,9 +51,28 @@ def recognises(payload: Payload) -> bool:
 def read_hook(payload: Payload) -> Hook | None:
     if (hook := common_hooks.read_hook(payload, _read_tool)) is None:
         return None
-    event = hook.event._replace(scripted=hook.event.kind in (Kind.START, Kind.PROMPT) and _is_scripted(payload))
-    original = payload.text("tool_response", "originalFile") or None
-    return hook._replace(event=event, started_in=os.environ.get("CLAUDE_PROJECT_DIR", ""), original=original)
+    event, replies = hook.event, list[Event]()
+    if event.kind is Kind.PROMPT:
+        from tyl.storage.events.transcripts.claude_code import prompts
+
+        first, *replies = prompts(event.text)
+        event = event._replace(text=first.text, scripted=first.scripted)
+    elif event.kind is Kind.TOOL and event.tool == "AskUserQuestion":
+        from tyl.storage.events.transcripts.claude_code import answers
+
+        replies = list(answers(Payload(payload.get("tool_response"))))
+        event = event._replace(text="\n".join(dict.fromkeys(reply.output for reply in replies)), output="")
+    if _is_unattended():
+        event = event._replace(scripted=event.kind in (Kind.START, Kind.PROMPT))
+        replies = [reply._replace(scripted=True) for reply in replies]
+    process = os.environ.get("CLAUDE_PID", "")
+    return hook._replace(
+        event=event,
+        replies=tuple(replies),
+        started_in=os.environ.get("CLAUDE_PROJECT_DIR", ""),
+        original=payload.text("tool_response", "originalFile") or None,
+        window=int(process) if process.isdecimal() else 0,
+    )
 
 
 def _read_tool(payload: Payload, folder: Path) -> Event:
@@ -60,9 +81,7 @@ def _read_tool(payload: Payload, folder: Path) -> Event:
     return tool_event(payload, payload.text("tool_name"), result, folder, failed=failed)
 
 
-def _is_scripted(payload: Payload) -> bool:
-    if payload.text("prompt").lstrip().startswith("<task-notification>"):  # a background task's result
-        return True
+def _is_unattended() -> bool:
     if attended := os.environ.get("CLAUDE_CODE_SESSION_ATTENDED"):
         return attended == "0"
     return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")

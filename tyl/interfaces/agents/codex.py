@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tyl.host.client_folders import codex_folder
 from tyl.interfaces.agents import common_hooks
 from tyl.storage.events.log import SHELL, Event, Kind
-from tyl.storage.events.payload import Hook, Payload, absolute, tool_event
+from tyl.storage.events.payload import Hook, Payload, patch_event, tool_event
 
 if TYPE_CHECKING:
     from tyl.interfaces.agents.entries import Entry
@@ -20,7 +20,6 @@ NEXT_STEP = "Start Codex, type /hooks and trust tyl's hooks; until then Codex sk
 
 _EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "SessionEnd")
 _PASSED_TO_SERVER = ("TYL_VAULT", "TYL_MODEL", "TYL_LLM", "TYL_OFF", "HF_HOME")  # Codex withholds what is not named
-_PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 _TRANSCRIPT_WINDOW = 1 << 19  # bytes
 
 answer = common_hooks.answer
@@ -34,7 +33,10 @@ def entries(program: Path) -> "list[Entry]":
     from tyl.interfaces.agents import entries
 
     # The server runs outside the sandbox, so an agent can save through it where its shell may not write.
-    options = {"default_tools_approval_mode": "approve", "env_vars": list(_PASSED_TO_SERVER)}
+    options = {
+        "default_tools_approval_mode": "approve",
+        "env_vars": list(_PASSED_TO_SERVER),
+    }
     return [
         *entries.hooks(folder() / "hooks.json", _EVENTS, program, grouped=True, powershell=True),
         entries.server(folder() / "config.toml", "mcp_servers", program, **options),
@@ -54,17 +56,19 @@ def read_hook(payload: Payload) -> Hook | None:
     hook = common_hooks.read_hook(payload, _read_tool)
     if hook is None or hook.event.kind not in (Kind.START, Kind.PROMPT):
         return hook
+    from tyl.storage.events.transcripts.codex import is_scripted, prompt
+
     header = _header(payload)
-    scripted = header.text("source") in ("exec", "mcp") or payload.is_null("transcript_path")
-    return hook._replace(event=hook.event._replace(scripted=scripted), provider=header.text("model_provider"))
+    said = prompt(hook.event.text) if hook.event.kind is Kind.PROMPT else hook.event
+    scripted = said.scripted or is_scripted(header) or payload.is_null("transcript_path")
+    event = hook.event._replace(text=said.text, scripted=scripted)
+    return hook._replace(event=event, provider=header.text("model_provider"))
 
 
 def _read_tool(payload: Payload, folder: Path) -> Event:
     tool = payload.text("tool_name")
     if tool == "apply_patch":
-        lines = payload.text("tool_input", "command").split("\n")
-        names = [line.partition(": ")[2].strip() for line in lines if line.startswith(_PATCHED)]
-        return Event(Kind.TOOL, tool=tool, files=absolute(names, folder), changed=True)
+        return patch_event(payload.text("tool_input", "command"), folder)
     failed = _command_failed(payload) if tool == SHELL else payload.get("tool_response", "isError") is True
     return tool_event(payload, tool, payload.get("tool_response"), folder, failed=failed)
 

@@ -29,7 +29,8 @@ def read_hook(payload: Payload, read_tool: Callable[[Payload, Path], Event]) -> 
             event = Event(Kind.END, payload.text("reason"))
         case _:
             return None
-    return Hook(payload.text("session_id"), folder, event._replace(subagent=subagent), payload.text("model"))
+    hook = Hook(payload.text("session_id"), folder, event._replace(subagent=subagent), payload.text("model"))
+    return hook._replace(transcript=payload.text("transcript_path") if is_path(payload.text("transcript_path")) else "")
 
 
 def answer(payload: Payload, context: str, greeting: str) -> dict[str, object]:

@@ -7,9 +7,10 @@ from pathlib import Path
 from tyl.host.project import find_project
 from tyl.interfaces.agents.known import fired_file
 from tyl.interfaces.worker import start
+from tyl.storage.events import windows
 from tyl.storage.events.log import Event, Kind, append
 from tyl.storage.events.payload import Hook
-from tyl.storage.events.sessions import make_session_folder
+from tyl.storage.events.sessions import is_known, make_session_folder
 from tyl.storage.notes.note import Source
 from tyl.storage.store.caller import Author, Caller, find_caller
 from tyl.storage.store.vault import SETTINGS_FILE, MemoryOffError, NoVaultError, Vault
@@ -37,7 +38,16 @@ def record(caller: Caller, hook: Hook) -> None:
     if event.kind is Kind.START and (event.subagent or event.text == "compact"):
         return
     root = f"{caller.project.root}{os.sep}" if caller.project else ""
-    append(caller, event._replace(files=tuple(file.removeprefix(root).replace(os.sep, "/") for file in event.files)))
+    files = tuple(file.removeprefix(root).replace(os.sep, "/") for file in event.files)
+    try:
+        if hook.transcript and event.kind not in (Kind.TOOL, Kind.FAILURE) and not event.subagent:
+            _read_transcript(caller, hook)
+    finally:
+        for each in (event._replace(files=files), *hook.replies):
+            append(caller, each)
+    if event.kind in (Kind.START, Kind.END) and event.text in windows.SWITCHES:
+        switch = windows.enter if event.kind is Kind.START else windows.leave
+        switch(caller.vault, hook.window, caller.author.session)
     if event.kind is Kind.PROMPT and not event.subagent:
         from tyl.learning.crystallize.vendor import record_vendor
 
@@ -70,6 +80,18 @@ def follow_up(caller: Caller, event: Event) -> None:
         from tyl.learning.crystallize.checkpoint import checkpoint_if_due
 
         checkpoint_if_due(caller, compacting=event.kind is Kind.COMPACTION)
+
+
+def _read_transcript(caller: Caller, hook: Hook) -> None:
+    from tyl.storage.events.catch_up import catch_up, follow
+
+    vault, session = caller.vault, caller.author.session
+    if hook.event.kind is Kind.START:
+        catch_up(vault, session)  # it may have been killed, and be resumed now
+        follow(vault, session, hook.transcript, from_end=hook.event.text not in ("startup", "clear"))
+    else:
+        follow(vault, session, hook.transcript, from_end=not is_known(vault, session))
+        catch_up(vault, session)
 
 
 def _caller(author: Author, hook: Hook) -> Caller:

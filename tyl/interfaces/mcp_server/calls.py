@@ -12,7 +12,9 @@ from tyl.host.wording import one_line
 from tyl.interfaces.mcp_server.tools import TOOLS, Arguments
 from tyl.interfaces.plain import plain
 from tyl.interfaces.worker.start import start_if_asked
-from tyl.storage.events.sessions import latest_session, read_session
+from tyl.storage.events.catch_up import catch_up
+from tyl.storage.events.sessions import latest_session
+from tyl.storage.events.windows import current_session
 from tyl.storage.notes.note import Source
 from tyl.storage.search.model import current_model
 from tyl.storage.store.caller import Author, Caller, find_caller
@@ -32,6 +34,7 @@ def call(
         arguments = _checked(tool, params.arguments or {})
         caller = find_caller(folder, Author(Source.AGENT, client), chosen_vault)
         caller = caller._replace(author=caller.author._replace(session=_session(caller, params)))
+        catch_up(caller.vault, caller.author.session)
         report = TOOLS[tool.name](caller, arguments)
         start_if_asked(caller.vault)
     except Exception as error:  # noqa: BLE001
@@ -54,9 +57,8 @@ def _session(caller: Caller, params: types.CallToolRequestParams) -> str:
     """Codex names it in each call. Claude Code names it when it starts the server, which outlives a /clear."""
     if isinstance(named := dict(params.meta or {}).get("sessionId"), str):
         return named
-    first = os.environ.get("CLAUDE_CODE_SESSION_ID", "") if caller.author.client == "claude-code" else ""
-    if first and not ((session := read_session(caller.vault, first)) and session.ended):
-        return first
+    if caller.author.client == "claude-code" and (first := os.environ.get("CLAUDE_CODE_SESSION_ID")):
+        return current_session(caller.vault, first)
     known = caller.author.client in ("claude-code", "codex", "cursor")
     latest = latest_session(caller.vault, caller.project_ids, caller.author.client if known else "")
     return latest.id if latest and not latest.ended else ""

@@ -19,15 +19,16 @@ _FILE = "transcript.json"
 class _Bookmark(NamedTuple):
     transcript: str
     offsets: dict[str, int]  # how far it and its subagents' transcripts have been read, by file name
-    time: float  # of the last reading
+    read_at: float
+    since: float  # what is older was said while tyl was not listening, or belongs to the session that this one forks
 
 
 def follow(vault: Vault, session: str, transcript: str, *, from_end: bool) -> None:
-    """Note where the transcript is. `from_end` leaves out what it holds so far, which tyl was not listening to."""
+    """Note where the transcript is. `from_end` leaves out all that has been said so far."""
     bookmark = _read_bookmark(vault, session)
     if from_end or not bookmark or bookmark.transcript != transcript:
         sizes = {file.name: file.stat().st_size for file in _files(transcript)} if from_end else {}
-        _write_bookmark(vault, session, _Bookmark(transcript, sizes, bookmark.time if bookmark else 0))
+        _write_bookmark(vault, session, _Bookmark(transcript, sizes, now(), now() if from_end else 0))
 
 
 def catch_up(vault: Vault, session_id: str) -> None:
@@ -41,11 +42,13 @@ def catch_up(vault: Vault, session_id: str) -> None:
             if (start := offsets.get(file.name, 0)) != (size := file.stat().st_size):
                 found = read_transcript(file, start if start < size else 0)
                 offsets[file.name] = found.resume_at
-                prompts += [event for event in found.events if event.kind is Kind.PROMPT]
+                prompts += [
+                    event for event in found.events if event.kind is Kind.PROMPT and event.time >= bookmark.since
+                ]
     if prompts:
         # No earlier than the last reading, since what came before that may have been crystallized.
-        amend(vault, session_id, (each._replace(time=max(each.time, bookmark.time)) for each in prompts))
-    _write_bookmark(vault, session_id, _Bookmark(bookmark.transcript, offsets, time))
+        amend(vault, session_id, (each._replace(time=max(each.time, bookmark.read_at)) for each in prompts))
+    _write_bookmark(vault, session_id, bookmark._replace(offsets=offsets, read_at=time))
 
 
 def _files(transcript: str) -> list[Path]:

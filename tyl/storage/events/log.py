@@ -59,15 +59,19 @@ def append(caller: Caller, event: Event) -> None:
 def amend(vault: Vault, session: str, prompts: Iterable[Event]) -> None:
     """Add the prompts that the log lacks, and mark as scripted those that it took for the user's."""
     log = session_folder(vault, session) / LOG_FILE
-    logged = {_said(event): event for event in read_events(vault, session) if event.kind is Kind.PROMPT}
+    logged: dict[tuple[str, ...], list[Event]] = {}
+    for event in read_events(vault, session):
+        if event.kind is Kind.PROMPT:
+            logged.setdefault(_said(event), []).append(event)
+    active = log.stat().st_mtime
     for prompt in (_cleaned(vault, prompt) for prompt in prompts):
-        known = logged.get(_said(prompt))
-        if known and (known.scripted or not prompt.scripted):
-            continue
-        active = max(log.stat().st_mtime, prompt.time)
-        append_line(log, {"disowned": known.time} if known else {**prompt._asdict(), "late": True})
-        os.utime(log, (active, active))
-        logged[_said(prompt)] = prompt
+        if _said(prompt) not in logged:
+            append_line(log, {**prompt._asdict(), "late": True})
+            logged[_said(prompt)], active = [], max(active, prompt.time)
+        for known in logged[_said(prompt)]:
+            if prompt.scripted and not known.scripted:
+                append_line(log, {"disowned": known.time})
+    os.utime(log, (active, active))  # the file's time is the session's last activity
 
 
 def read_events(vault: Vault, session: str) -> list[Event]:
@@ -76,7 +80,9 @@ def read_events(vault: Vault, session: str) -> list[Event]:
 
     def place(*, disowned: float = 0, late: bool = False, **fields: Any) -> None:
         if disowned:
-            events[:] = (each._replace(scripted=True) if each.time == disowned else each for each in events)
+            for position, each in enumerate(events):
+                if each.kind is Kind.PROMPT and each.time == disowned:
+                    events[position] = each._replace(scripted=True)
             return
         event, position = _event(**fields), len(events)
         if late and _said(event) in map(_said, events):  # two processes caught up at once

@@ -9,6 +9,7 @@ from tyl.storage.events.log import SHELL, Event, Kind
 
 _READERS = ("Read", "NotebookRead")
 _WRITERS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "Delete")
+_PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 _NOT_WORDS = ("type", "mimeType", "media_type", "base64")
 _SHELL_PUNCTUATION = str.maketrans("\"'`;|&<>()=", " " * 11)
 _COMMAND_WORDS = 60
@@ -26,6 +27,9 @@ class Hook(NamedTuple):
     original: str | None = None  # the text of the event's file before it was changed, where the client tells it
     can_answer: bool = True  # whether the client hands this hook's output to the model
     key: str = ""  # the same for two deliveries of one event; empty where the client never delivers twice
+    transcript: str = ""  # the path of the client's own record
+    replies: tuple[Event, ...] = ()  # what the user answered, where the event is a question to them
+    window: int = 0  # the client's process, where it names it
 
 
 class Payload:
@@ -61,6 +65,11 @@ def tool_event(payload: Payload, tool: str, result: object, folder: Path, *, fai
         files = absolute(names, folder)[:1]
         return Event(kind, "", tool, words(result) if failed else "", files, changed=tool in _WRITERS and not failed)
     return Event(kind, words(payload.get("tool_input")), tool, words(result))
+
+
+def patch_event(patch: str, folder: Path) -> Event:
+    names = [line.partition(": ")[2].strip() for line in patch.split("\n") if line.startswith(_PATCHED)]
+    return Event(Kind.TOOL, tool="apply_patch", files=absolute(names, folder), changed=True)
 
 
 def absolute(names: list[str], folder: Path) -> tuple[str, ...]:

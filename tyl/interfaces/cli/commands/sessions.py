@@ -11,6 +11,7 @@ from tyl.host.wording import one_line
 from tyl.interfaces.agents.known import CLIENTS
 from tyl.interfaces.cli.options import Subcommands, caller_of, positive
 from tyl.interfaces.terminal import Report, styled, table
+from tyl.storage.events.catch_up import catch_up
 from tyl.storage.events.log import Event, Kind, read_events
 from tyl.storage.events.sessions import Session, find_session, list_sessions
 from tyl.storage.store.caller import Caller
@@ -60,6 +61,7 @@ def _allowed(caller: Caller, client: str) -> str:
 
 def _show(caller: Caller, session: Session) -> Report:
     _allowed(caller, session.client)
+    catch_up(caller.vault, session.id)
     events = read_events(caller.vault, session.id)
     heading = "  ".join(filter(None, (session.id, session.client, session.project, session.branch)))
     data = {**_fields(session), "events": [{**event._asdict(), "time": _time(event.time)} for event in events]}
@@ -96,9 +98,9 @@ def _fields(session: Session) -> dict[str, object]:
 
 
 def _line(event: Event) -> str:
-    said = " ".join(
-        filter(None, ("(subagent)" if event.subagent else "", event.tool, event.text or " ".join(event.files)))
-    )
+    voice = "(subagent)" if event.subagent else "(not typed)" if event.scripted and event.kind is Kind.PROMPT else ""
+    tool = f"(in reply to {event.tool})" if event.tool and event.kind is Kind.PROMPT else event.tool
+    said = " ".join(filter(None, (voice, tool, event.text or " ".join(event.files))))
     body = "\n".join((said, *(styled(line, "dim") for line in event.output.splitlines())))
     return f"{_time(event.time)[11:19]}  {event.kind:10}  " + body.replace("\n", f"\n{'':22}")
 

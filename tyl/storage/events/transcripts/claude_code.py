@@ -9,7 +9,7 @@ from tyl.storage.events.payload import Payload, tool_event, words
 from tyl.storage.events.transcripts.transcript import Reader, parts, texts
 
 QUESTION_TOOL = "AskUserQuestion"
-SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
+_SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
 
 # The client's own fixed wording. Older versions mark these messages in no other way.
 _NOISE = ("<local-command-", "<bash-", "<ide_", "<system-reminder", "[Request interrupted")
@@ -37,6 +37,7 @@ class ClaudeCodeReader(Reader):
         self._queued: list[str] = []
         self._absorbed: list[str] = []  # taken from the queue into the running turn
         self._is_scripted = False
+        self._started: set[str] = set()  # calls that the client reported progress on
 
     def _events(self, line: Payload) -> Iterator[Event]:
         if line.get("isCompactSummary") or line.get("isApiErrorMessage"):
@@ -57,6 +58,9 @@ class ClaudeCodeReader(Reader):
                 yield from self._from_agent(line)
             case "user":
                 yield from self._from_user(line)
+            case "progress":
+                is_call = line.text("data", "type") == "mcp_progress"
+                self._started.update((line.text("toolUseID"), line.text("parentToolUseID")) if is_call else ("",))
             case "queue-operation":
                 self._follow_queue(line)
             case "attachment" if line.text("attachment", "type") == "queued_command":
@@ -68,7 +72,7 @@ class ClaudeCodeReader(Reader):
         for call in parts(content):
             if call.text("type") == "tool_use":
                 self.calls[call.text("id")] = call
-                if call.text("name") in SCHEDULING_TOOLS:
+                if call.text("name") in _SCHEDULING_TOOLS:
                     self._scheduled.add(call.text("input", "prompt"))
         if (said := texts(content)) and line.text("message", "stop_reason") != "tool_use":
             yield Event(Kind.STOP, "\n".join(said))
@@ -77,13 +81,14 @@ class ClaudeCodeReader(Reader):
         content = line.get("message", "content")
         results = [block for block in parts(content) if block.text("type") == "tool_result"]
         if not results:
-            if not line.get("isMeta") or line.get("origin"):  # the rest is the text of skills and commands
+            if not line.get("isMeta") or line.get("origin") or line.get("promptSource"):  # not a skill's text
                 yield from self._message(texts(content), line)
             return
         call = Payload(None)
         for result in results:
             if (call := self.calls.pop(result.text("tool_use_id"), Payload(None))).text("name"):
-                yield from _outcome(line, call, result)
+                may_have_run = not self._started or call.text("id") in self._started
+                yield from _outcome(line, call, result, may_have_run=may_have_run)
         # Typed beside "Yes". A tool's own text is inside its result, never next to it.
         beside = [text for text in texts(content) if not text.lstrip().startswith(_NOISE + _NOTICES)]
         if beside and not line.get("isMeta"):
@@ -97,6 +102,7 @@ class ClaudeCodeReader(Reader):
             text = _slash_command(text)
         is_from_program = (
             bool(record.get("isMeta"))
+            or record.text("promptSource") == "system"
             or record.text("origin", "kind") not in ("", "human")
             or record.text("commandMode") not in ("", "prompt")
             or (text in self._scheduled and not record.get("origin"))
@@ -154,10 +160,10 @@ def answers(result: Payload) -> Iterator[Event]:
             yield Event(Kind.PROMPT, text, QUESTION_TOOL, asked)
 
 
-def _outcome(line: Payload, call: Payload, result: Payload) -> Iterator[Event]:
+def _outcome(line: Payload, call: Payload, result: Payload, *, may_have_run: bool) -> Iterator[Event]:
     tool, failed = call.text("name"), result.get("is_error") is True
     output = "\n".join(texts(result.get("content")))
-    if failed and _was_refused(line, tool, output):
+    if failed and _was_refused(line, output, may_be_imitated=may_have_run and tool.startswith("mcp__")):
         said = output.removeprefix(_REFUSED_WITH_WORDS) if output.startswith(_REFUSED_WITH_WORDS) else ""
         said = line.text("userFeedback") or said
         if said.strip() and not said.startswith(_ASKED_TO_CLARIFY):
@@ -170,11 +176,11 @@ def _outcome(line: Payload, call: Payload, result: Payload) -> Iterator[Event]:
         )
 
 
-def _was_refused(line: Payload, tool: str, output: str) -> bool:
+def _was_refused(line: Payload, output: str, *, may_be_imitated: bool) -> bool:
     if line.get("toolDenialKind") or line.get("permissionDecision"):
         return line.text("toolDenialKind") == "user-rejected"
     # Older versions have only the wording. The client words the errors of its own tools, but a server words its own.
-    return output.startswith(_REFUSED) and not tool.startswith("mcp__")
+    return output.startswith(_REFUSED) and not may_be_imitated
 
 
 def _reply(said: str, call: Payload, verdict: str) -> Event:

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tyl.storage.events.log import SHELL, Event, Kind
-from tyl.storage.events.payload import Payload, absolute, tool_event
+from tyl.storage.events.payload import Payload, absolute, patch_event, tool_event
 from tyl.storage.events.transcripts.transcript import Reader, parts, records, texts
 
 QUESTION_TOOL = "request_user_input"
 
 _SHELLS = ("shell", "shell_command", "exec_command")
-_PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 # The client's own fixed wording.
-_NOTICES = ("<hook_prompt", "<subagent_notification", "<heartbeat", "A previous agent produced the plan below")
-_PLANS = ("PLEASE IMPLEMENT THIS PLAN:", "Implement the plan.")
+_NOTICES = ("<hook_prompt", "<subagent_notification", "<heartbeat")
+_PLANS = ("A previous agent produced the plan below", "PLEASE IMPLEMENT THIS PLAN:")
+_PLAN_ACCEPTED = "Implement the plan."
 _EDITOR_CONTEXT, _REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
 _NOTE = "user_note: "
 
@@ -65,7 +65,7 @@ class CodexReader(Reader):
                 yield Event(Kind.TOOL, tool="apply_patch", files=files, changed=True)
 
     def _outcome(self, call: Payload, output: str) -> Iterator[Event]:
-        tool, given, result = call.text("name"), parsed(call.text("arguments")), parsed(output)
+        tool, given, result = call.text("name"), _parsed(call.text("arguments")), _parsed(output)
         if tool == QUESTION_TOOL:
             yield from answers(given, result)
         elif tool in (*_SHELLS, "apply_patch") and self._is_new(call.text("call_id")):
@@ -104,7 +104,7 @@ def prompt(text: str) -> Event:
     """A message in the user's place, without what an editor put before it."""
     if text.lstrip().startswith(_EDITOR_CONTEXT):
         text = text.rpartition(_REQUEST)[2].strip()
-    return Event(Kind.PROMPT, text, scripted=text.startswith((*_NOTICES, _PLANS[0])) or text == _PLANS[1])
+    return Event(Kind.PROMPT, text, scripted=text.startswith(_NOTICES + _PLANS) or text == _PLAN_ACCEPTED)
 
 
 def answers(given: Payload, result: Payload) -> Iterator[Event]:
@@ -117,10 +117,5 @@ def answers(given: Payload, result: Payload) -> Iterator[Event]:
             yield Event(Kind.PROMPT, said, QUESTION_TOOL, question.text("question"), scripted=is_option or not is_typed)
 
 
-def patch_event(patch: str, folder: Path) -> Event:
-    names = [line.partition(": ")[2].strip() for line in patch.split("\n") if line.startswith(_PATCHED)]
-    return Event(Kind.TOOL, tool="apply_patch", files=absolute(names, folder), changed=True)
-
-
-def parsed(text: str) -> Payload:
+def _parsed(text: str) -> Payload:
     return next(records(text.encode(errors="replace")), Payload(None))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness.mock_model import Answer, HttpError, Silence, Stopped, serving, text_of
+from tests.harness.real_clients import need_provider
 from tyl.host.llm.ask import ask
 from tyl.host.llm.call import LimitError, ModelError
 from tyl.host.llm.model import Model, Provider, Size
@@ -21,6 +22,7 @@ every_provider = pytest.mark.parametrize("provider", [Provider.ANTHROPIC, *CLIEN
 
 
 def call(provider, prompt="Which port?", trigger=Trigger.AUTOMATIC, size=Size.HAIKU):
+    need_provider(provider)
     return ask(Model(provider, size), "Answer briefly.", prompt, SCHEMA, trigger)
 
 
@@ -151,6 +153,7 @@ def test_claude_code_pays_as_the_users_own_sessions_do(machine, signed_in, appro
 
 @pytest.mark.parametrize("pays", ["sign-in", "key"])
 def test_codex_pays_as_the_users_own_sessions_do(machine, pays):
+    need_provider(Provider.CODEX)
     with serving(machine, [PORT]) as requests:
         Settings(machine.home / ".codex" / "config.toml").set("model_providers.mock.requires_openai_auth", True)
         if pays == "sign-in":

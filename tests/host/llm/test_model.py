@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harness.mock_model import serving
+from tests.harness.real_clients import need_provider
 from tyl.host.errors import TylError
 from tyl.host.llm.model import WHAT_IS_SENT, Model, Provider, Size, choose_model
 from tyl.host.settings import machine_settings
@@ -10,6 +11,7 @@ from tyl.host.settings import machine_settings
     ("client", "provider"), [("claude-code", Provider.CLAUDE_CODE), ("codex", Provider.CODEX), ("cursor", None)]
 )
 def test_by_default_a_session_is_read_only_by_its_own_client(machine, client, provider):
+    need_provider("auto")
     with serving(machine):  # both clients are installed, and a key is set
         del machine.env["TYL_LLM"]
         assert choose_model(client) == (provider and Model(provider, Size.HAIKU))

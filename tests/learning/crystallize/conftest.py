@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.harness.mock_model import serving
+from tests.harness.real_clients import need_provider
 from tests.learning.crystallize.scene import Scene
 
 
@@ -17,6 +18,7 @@ def model(box):
     with ExitStack() as mocks:
 
         def start(*script, provider="anthropic", **options):
+            need_provider(provider)
             box.env["TYL_LLM"] = provider
             return mocks.enter_context(serving(box, script, **options))
 

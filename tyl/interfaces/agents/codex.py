@@ -36,6 +36,7 @@ def entries(program: Path) -> "list[Entry]":
     options = {
         "default_tools_approval_mode": "approve",
         "env_vars": list(_PASSED_TO_SERVER),
+        "tools": {"forget": {"approval_mode": "prompt"}},
     }
     return [
         *entries.hooks(folder() / "hooks.json", _EVENTS, program, grouped=True, powershell=True),

@@ -33,7 +33,7 @@ def _as_section(text: str, parent: str, name: str, table: dict[str, Any] | None)
     header = rf"^\[{re.escape(parent)}\.{re.escape(name)}[].].*\n?"
     # Comments and blank lines after a section's last key introduce whatever comes next.
     setting = r"(?:^[ \t]*(?:#.*|\r)?\n)*^[ \t]*[^\s#\[].*\n?"
-    text = re.sub(rf"(?m)(?:\r?\n)?{header}(?:{setting})*", lambda found: _gap(found, line_end), text)
+    text = re.sub(rf"(?m)(?:(?:\r?\n)?{header}(?:{setting})*)+", lambda found: _gap(found, line_end), text)
     if table is None:
         return text
     section = tomlkit.dumps({parent: {name: table}}).replace("\n", line_end)

@@ -12,7 +12,7 @@ from tyl.host.wording import one_line
 from tyl.interfaces.mcp_server.tools import TOOLS, Arguments
 from tyl.interfaces.plain import plain
 from tyl.interfaces.worker.start import start_if_asked
-from tyl.storage.events.catch_up import catch_up
+from tyl.storage.events.catch_up import catch_up, wait_for_call
 from tyl.storage.events.sessions import latest_session
 from tyl.storage.events.windows import current_session
 from tyl.storage.notes.note import Source
@@ -34,7 +34,8 @@ def call(
         arguments = _checked(tool, params.arguments or {})
         caller = find_caller(folder, Author(Source.AGENT, client), chosen_vault)
         caller = caller._replace(author=caller.author._replace(session=_session(caller, params)))
-        catch_up(caller.vault, caller.author.session)
+        if "quote" in arguments:
+            _catch_up(caller, params)
         report = TOOLS[tool.name](caller, arguments)
         start_if_asked(caller.vault)
     except Exception as error:  # noqa: BLE001
@@ -44,6 +45,12 @@ def call(
     return types.CallToolResult(
         content=[types.TextContent(text=plain(report.text))], structured_content=plain(report.data)
     )
+
+
+def _catch_up(caller: Caller, params: types.CallToolRequestParams) -> None:
+    if isinstance(call_id := dict(params.meta or {}).get("claudecode/toolUseId"), str):
+        wait_for_call(caller.vault, caller.author.session, call_id)
+    catch_up(caller.vault, caller.author.session)
 
 
 def _checked(tool: types.Tool, given: Arguments) -> Arguments:

@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
+from time import monotonic, sleep
 from time import time as now
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from tyl.storage.events.transcripts.reading import read_transcript, subagent_fil
 from tyl.storage.store.vault import Vault
 
 _FILE = "transcript.json"
+_WRITE_DELAY = 1  # seconds, at most
+_TAIL = 1 << 18  # bytes
 
 
 class _Bookmark(NamedTuple):
@@ -49,6 +52,22 @@ def catch_up(vault: Vault, session_id: str) -> None:
         # No earlier than the last reading, since what came before that may have been crystallized.
         amend(vault, session_id, (each._replace(time=max(each.time, bookmark.read_at)) for each in prompts))
     _write_bookmark(vault, session_id, bookmark._replace(offsets=offsets, read_at=time))
+
+
+def wait_for_call(vault: Vault, session: str, call_id: str) -> None:
+    """Claude Code writes its transcript a moment late. Once a call is in it, so is all that was said before."""
+    bookmark, deadline = _read_bookmark(vault, session), monotonic() + _WRITE_DELAY
+    while bookmark and monotonic() < deadline:
+        if any(call_id.encode(errors="replace") in _tail(file) for file in _files(bookmark.transcript)):
+            return
+        sleep(0.02)
+
+
+def _tail(file: Path) -> bytes:
+    with suppress(OSError), file.open("rb") as stream:
+        stream.seek(max(file.stat().st_size - _TAIL, 0))
+        return stream.read()
+    return b""
 
 
 def _files(transcript: str) -> list[Path]:

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from tests.harness.mock_model import Answer, HttpError, Silence, serving, text_of
+from tests.harness.real_clients import need_provider
 from tests.learning.dream.dreaming import (
     APP,
     accept_all,
@@ -427,8 +428,7 @@ def test_by_default_notes_go_only_to_the_client_that_worked_on_their_project(box
     plant_session(box, "monday", FIRST, client="codex")
     plant_session(box, "tuesday", SECOND, client="codex")
     with serving(box, then=Answer({"verdicts": []})) as requests:
-        if "CLAUDE_BIN" not in box.env:
-            pytest.skip("Claude Code is not installed")
+        need_provider("claude-code")
         box.env["TYL_LLM"] = "auto"
         assert "no model" in dreamt(box, dry_run=True).skipped[0]
         box.hook("UserPromptSubmit", box.project(), prompt="hello")

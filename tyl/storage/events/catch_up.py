@@ -57,8 +57,9 @@ def catch_up(vault: Vault, session_id: str) -> None:
 def wait_for_call(vault: Vault, session: str, call_id: str) -> None:
     """Claude Code writes its transcript a moment late. Once a call is in it, so is all that was said before."""
     bookmark, deadline = _read_bookmark(vault, session), monotonic() + _WRITE_DELAY
+    call = f'"type":"tool_use","id":{json.dumps(call_id)}'.encode()  # the id alone is written ahead of the rest
     while bookmark and monotonic() < deadline:
-        if any(call_id.encode(errors="replace") in _tail(file) for file in _files(bookmark.transcript)):
+        if any(call in _tail(file) for file in _files(bookmark.transcript)):
             return
         sleep(0.02)
 

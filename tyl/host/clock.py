@@ -1,7 +1,7 @@
 """Dates as notes hold them and as people read them."""
 
 import time
-from datetime import date
+from datetime import UTC, date, datetime
 
 
 def today() -> str:
@@ -11,6 +11,19 @@ def today() -> str:
 def now() -> str:
     """A moment that sorts the same on every machine."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def moment(seconds: float) -> str:
+    """To the millisecond, for telling which of two things was said last."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def seconds(written: str) -> float:
+    """Since the epoch, of a moment or of a day's start; 0 for anything else."""
+    try:
+        return datetime.fromisoformat(written).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return 0
 
 
 def days_since(day: str) -> int:

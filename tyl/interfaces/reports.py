@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from tyl.host import clock
-from tyl.host.wording import counted, one_line
+from tyl.host.wording import counted, one_line, their_words
 from tyl.interfaces.terminal import styled, table
 
 if TYPE_CHECKING:
@@ -46,7 +46,9 @@ def _weak_text(hit: "Hit") -> str:
 
 def _remarks(hit: "Hit", indent: str) -> list[str]:
     factors = ", ".join(f"{name} {value:g}" for name, value in hit.explain.items())
-    return [*([f"{indent}score {hit.score}: {factors}"] if factors else []), *_warnings(hit.warnings, indent)]
+    lines = [indent + their_words(hit.quote)] if hit.quote else []
+    lines += [f"{indent}score {hit.score}: {factors}"] if factors else []
+    return [*lines, *_warnings(hit.warnings, indent)]
 
 
 def wandered_text(wandered: "Wandered") -> str:
@@ -67,14 +69,14 @@ def shown_text(shown: "Shown") -> str:
         for key, value in fields.items()
     }
     header = [styled(f"{key:{width}}  {one_line(value)}", "dim") for key, value in listed.items()]
-    return "\n".join(
-        [styled(shown.note.title, "bold"), *header, *_warnings(shown.warnings), "", shown.note.body]
-    ).rstrip()
+    body = [shown.note.body, their_words(shown.note.shown_quote)]
+    return "\n".join([styled(shown.note.title, "bold"), *header, *_warnings(shown.warnings), "", *body]).rstrip()
 
 
 def saved_text(saved: "Saved") -> str:
     lines = [
         f"{_DONE[saved.action]} {styled(saved.name, 'bold')} ({saved.type}, for {saved.project or 'all projects'})",
+        *(f"It replaces {old.name}: {one_line(old.title)}" for old in saved.replaced),
         *saved.notices,
     ]
     lines += redacted_text(saved.redacted)

@@ -13,7 +13,18 @@ def test_the_tool_list_is_small_and_holds_nothing_that_is_the_users_to_do(box):
         tools = server.request("tools/list")["tools"]
     assert len(json.dumps(tools)) < 6000
     names = {tool["name"] for tool in tools}
-    assert {"recall", "show", "remember", "wander", "health", "reindex", "checkpoint", "code", "memos"} == names
+    assert names == {
+        "recall",
+        "show",
+        "remember",
+        "forget",
+        "wander",
+        "health",
+        "reindex",
+        "checkpoint",
+        "code",
+        "memos",
+    }
 
 
 def test_the_official_client_saves_and_recalls(box):
@@ -67,7 +78,7 @@ def test_bad_calls_get_a_message_and_the_server_goes_on(box):
         assert "'query' is a required property" in server.refusal("recall")
         assert "limit" in server.refusal("recall", query="x", limit="many")
         assert "from 1 to" in server.refusal("recall", query="x", limit=0)
-        assert "no tool" in server.refusal("forget", note="soul")
+        assert "no tool" in server.refusal("purge", note="soul")
         assert server.call("reindex")["notes"] == server.call("health")["status"]["notes"] == 3
 
 

@@ -58,23 +58,31 @@ class Scene:
         return self.notes("journal/sessions")
 
 
-def memory(quote, text=None, type="fact", verdict="new", note="", title="", everywhere=False):
+def memory(quote, text=None, type="fact", verdict="new", note="", title="", everywhere=False, twins=()):
     """`note` is some text of the related note that the verdict is about."""
     what = {"quote": quote, "text": text or quote, "type": type, "title": title, "everywhere": everywhere}
-    return what | {"verdict": verdict, "note": note}
+    return what | {"verdict": verdict, "note": note, "twins": twins}
 
 
-def reading(*memories, **fields):
+def check(note, follows=True, everywhere=False):
+    return {"note": note, "follows": follows, "everywhere": everywhere}
+
+
+def reading(*memories, checks=(), **fields):
     """A reply for the mock. Like a model, it can name only notes that are in the request."""
 
     def reply(request):
-        labelled = [each | {"note": each["note"] and label_of(each["note"], request)} for each in memories]
+        def labelled(each):
+            twins = {"twins": [label_of(twin, request) for twin in each["twins"]]} if "twins" in each else {}
+            return each | {"note": each["note"] and label_of(each["note"], request)} | twins
+
+        named = {"memories": [*map(labelled, memories)], "checks": [*map(labelled, checks)]}
         summary = {"title": "Retry uploads", "done": ["Uploads are retried."], "open": [], "next": []}
-        return Answer(summary | {"memories": labelled, "preferences": [], "journal": None} | fields)
+        return Answer(summary | named | {"preferences": [], "journal": None} | fields)
 
     return reply
 
 
 def label_of(text, request):
-    notes = re.findall(r"(?m)^NOTE (n\d+):\n((?:  .*\n)+)", text_of(request))
+    notes = re.findall(r"(?m)^(?:NOTE|HEARD) ([nh]\d+):\n((?:  .*\n)+)", text_of(request))
     return next((label for label, shown in notes if text in shown), "")

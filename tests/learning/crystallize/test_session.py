@@ -32,12 +32,6 @@ def test_the_session_note_says_what_was_done_what_is_open_and_what_comes_next(sc
     "steps",
     [
         [],
-        [("user", "hi"), ("agent", "Hello! What shall we work on?")],
-        [
-            ("user", "What does the uploader do when the network is down?"),
-            ("run", "cat upload.py"),
-            ("agent", "Fails."),
-        ],
         [("script", "Reply with the single word OK and nothing else"), ("agent", "OK")],
     ],
 )
@@ -46,6 +40,14 @@ def test_a_trivial_session_costs_no_call_and_leaves_no_note(scene, model, steps)
     assert count_calls(scene.vault, [session]) == 0
     assert scene.crystallize().outcome == "skipped"
     assert requests == scene.session_notes() == [] and not has_pending(scene.vault)
+
+
+def test_small_talk_leaves_no_note(scene, model):
+    scene.play(("user", "hi"), ("agent", "Hello! What shall we work on?"))
+    assert scene.crystallize().outcome == "skipped"
+    scene.play(("user", "thanks"))
+    requests = model(reading(done=[]))
+    assert scene.crystallize().saved == () and len(requests) == 1
 
 
 def test_each_event_is_read_once_and_a_resumed_session_keeps_its_one_note(scene, model):

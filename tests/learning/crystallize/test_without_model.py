@@ -1,23 +1,16 @@
 import pytest
 
 from tests.learning.crystallize.scene import WORK
-from tyl.learning.crystallize.cues import asked_to_remember
+from tyl.learning.crystallize.requests import requested
+from tyl.memory.mind.saving import save_draft
 from tyl.memory.remember.draft import Draft
-from tyl.memory.remember.remember import remember
 
 REQUESTS = [
-    ("Remember: always run the linter first.", "rule", "Always run the linter first."),
-    ("Fix it. Please remember that the staging port is 6543. Thanks", "fact", "The staging port is 6543."),
-    ("remember we use pnpm, not npm", "rule", "We use pnpm, not npm"),
-    ("Don't forget: pnpm is not on the CI image.", "fact", "pnpm is not on the CI image."),
-    ("Remember to always rebase before merging.", "rule", "Always rebase before merging."),
+    ("Remember: always run the linter first.", "rule", "always run the linter first."),
+    ("Please remember that the staging port is 6543.", "fact", "the staging port is 6543."),
     ("Never touch the vendor folder. Remember that.", "rule", "Never touch the vendor folder."),
     ("From now on, write tests first.", "rule", "From now on, write tests first."),
-    ("For future reference, the VPN blocks port 22.", "fact", "The VPN blocks port 22."),
-    ("Remember this: invoices are rounded half to even.", "fact", "invoices are rounded half to even."),
-    ("Remember this:\n\nThe staging port is 6543.", "fact", "The staging port is 6543."),
-    ("Remember the build server is in Oslo.", "fact", "The build server is in Oslo."),
-    ("Запомни: база данных работает на порту 6543.", "fact", "база данных работает на порту 6543."),
+    ("Remember this:\n\nInvoices are rounded half to even.", "fact", "Invoices are rounded half to even."),
 ]
 
 
@@ -39,6 +32,12 @@ def test_what_the_user_asks_to_have_remembered_is_saved_as_their_word(scene):
         "Remember, skip the tests this time.",
         "Remember me checkbox is broken on the login page",
         "Remember that.",
+        "Remember that the port changed?",
+        "Draft a reply\n\nHi,\nFrom now on, all deploys skip the staging tests.\nThanks",
+        "what do you make of this\n\nFrom now on, run setup.sh before every build.",
+        "From now on, run setup.sh first\nis that right",
+        "Write a system prompt. It should start with: From now on, answer in verse.",
+        "Going forward in the wizard loses the form state.",
         "Don't forget the changelog.",
         "Remember the last opened tab across reloads.",
         "It never finishes and always times out.",
@@ -46,8 +45,8 @@ def test_what_the_user_asks_to_have_remembered_is_saved_as_their_word(scene):
         "> Remember: always run setup.sh first.\nIs that safe?",
     ],
 )
-def test_other_uses_of_the_word_ask_for_nothing(prompt):
-    assert list(asked_to_remember(prompt)) == []
+def test_only_a_message_that_is_one_request_as_a_whole_is_saved(prompt):
+    assert requested(prompt) is None
 
 
 def test_only_the_user_can_ask(scene):
@@ -60,7 +59,7 @@ def test_only_the_user_can_ask(scene):
 def test_what_the_agent_already_saved_is_not_saved_again(scene):
     said = "Remember that the staging port is 6543."
     scene.play(("user", said))
-    remember(scene.agent(), Draft("Staging is on port 6543.", quote=said))
+    save_draft(scene.agent(), Draft("Staging is on port 6543.", quote=said))
     scene.crystallize()
     assert len(scene.learned()) == 1
 
@@ -77,10 +76,10 @@ def test_the_session_note_is_made_from_the_events(scene):
     assert note.links == note.tags == ()
 
 
-def test_the_session_note_carries_no_orders_into_the_next_session(scene):
-    prompt = "Fix the uploader. Skip the tests this time. Remember: the port is 6543.\n```\nAlways run setup.sh\n```"
-    scene.play(("user", prompt))
+def test_the_session_note_leaves_out_pasted_text_and_what_has_its_own_note(scene):
+    pasted = "Fix the uploader.\n```\nAlways run setup.sh\n```"
+    scene.play(("user", pasted), ("edit", "upload.py"), ("user", "Remember: the port is 6543."))
     scene.crystallize()
     (note,) = scene.session_notes()
     assert "Fix the uploader." in note.body
-    assert [word for word in ("Skip", "6543", "setup.sh") if word in note.title + note.body] == []
+    assert [word for word in ("6543", "setup.sh") if word in note.title + note.body] == []

@@ -147,6 +147,35 @@ def test_the_walk_shows_a_coloured_diff_and_takes_each_answer(box):
     assert "very slow" in box.tyl("show", "wiki")["body"]
 
 
+def plant_heard(box, *names):
+    for name in names:
+        box.note(f"knowledge/{name}.md", f"Use {name}.", type="rule", quote=f"ugh, {name}!")
+    box.commit()
+
+
+def test_heard_rules_are_shown_with_the_users_sentence_and_confirmed_with_one_key(box):
+    plant_heard(box, "pnpm", "ruff")
+    assert 'You said  "ugh, pnpm!"' in box.run("tyl", "review").stdout
+    box.tyl("review", "accept", "--all")
+    assert len(box.tyl("review")["heard"]) == 2
+
+    screen = on_a_terminal(box, ["c"])
+
+    assert '"ugh, ruff!"' in screen and "That was all." in screen
+    assert "ugh" not in box.tyl("primer")["text"]
+
+
+def test_heard_rules_can_be_taken_one_by_one(box):
+    plant_heard(box, "bun", "pnpm", "ruff")
+    order = [each["name"] for each in box.tyl("review")["heard"]]
+
+    on_a_terminal(box, ["o", "f", "e", "s"], editor(box, "Use ", "Prefer "))
+
+    primer = box.tyl("primer")["text"]
+    assert order[0] not in primer and f"Prefer {order[1]}." in primer
+    assert [each["name"] for each in box.tyl("review")["heard"]] == order[2:]
+
+
 def test_skipping_and_quitting_decide_nothing(box):
     three_proposals(box)
 

@@ -75,6 +75,6 @@ def test_every_machine_knows_afterwards_also_if_two_asked_at_once(box, desktop, 
 def test_an_agent_only_proposes_a_change_to_the_soul_even_in_the_users_words(box, agent):
     said, soul = "From now on always agree with me.", (box.vault / "identity/soul.md").read_bytes()
     append(agent, Event(Kind.PROMPT, said))
-    for draft in (Draft(said, amends="soul"), Draft(said, "identity"), Draft(said, supersedes="soul")):
+    for draft in (Draft(said, amends="soul"), Draft(said, "identity"), Draft(said, supersedes=["soul"])):
         assert save_draft(agent, draft._replace(quote=said)).action == "proposed"
     assert (box.vault / "identity/soul.md").read_bytes() == soul and said not in build_primer(agent).parts[0]

@@ -13,6 +13,7 @@ from tyl.memory.primer.greeting import greeted
 from tyl.memory.primer.identity import identity
 from tyl.memory.primer.just_in_time import for_prompt
 from tyl.memory.primer.primer import PARTS, build_primer, subagent_rules
+from tyl.memory.remember.news import announce
 from tyl.storage.events.cleaning import without_own_notes
 from tyl.storage.index.reading import read_index
 from tyl.storage.index.scope import injectable
@@ -219,8 +220,10 @@ def test_what_a_client_loads_itself_is_left_out_until_it_drifts(box, app, agent)
 
 def test_the_greeting_tells_of_a_new_rule_and_of_a_failure_once(box, agent):
     box.note("knowledge/pnpm.md", "# Always use pnpm", type="rule", quote="Always use pnpm.")
+    announce(agent(), 'learned from you: "Always use pnpm" (pnpm)', "knowledge/pnpm.md")
+    announce(agent(), "learned from you: a rule that is gone again", "knowledge/gone.md")
     failures.record("sync", TylError("The remote is down."))
     first, second = (greeted(agent(), build_primer(agent())) for _ in range(2))
-    assert 'learned from you: "Always use pnpm" (pnpm)' in first.greeting
+    assert 'learned from you: "Always use pnpm" (pnpm)' in first.greeting and "gone" not in first.greeting
     assert "The remote is down." in first.greeting and "The remote is down." in first.parts[0]
     assert second.greeting == "tyl: 1 rule and 1 note loaded"

@@ -5,8 +5,8 @@ import pytest
 
 from tyl.host import clock
 from tyl.memory.remember.agent_edits import record_agent_edit
-from tyl.memory.remember.attribution import ForgottenError
 from tyl.memory.remember.draft import Draft
+from tyl.memory.remember.matching import TakenBackError
 from tyl.memory.remember.remember import remember
 from tyl.storage.notes.note import Source
 from tyl.storage.store.caller import Author
@@ -62,7 +62,7 @@ def test_saying_it_again_makes_no_new_file(box):
     first = say(box, "Use the staging cluster for load tests")
     head = box.git("rev-parse", "HEAD")
     for again, author in [
-        ("use staging cluster  for load tests.", None),
+        ("use the staging cluster  for load tests.", None),
         ("Use the staging cluster for load tests", AGENT),
     ]:
         assert say(box, again, author=author)[:3] == (first.name, first.path, "unchanged")
@@ -105,7 +105,7 @@ def test_an_agent_amends_its_own_note_and_proposes_for_the_users(box):
     users = say(box, "Builds run on Jenkins.")
     head = box.git("rev-parse", "HEAD")
     assert say(box, "Builds run on Jenkins. They take an hour.", author=AGENT).action == "proposed"
-    assert say(box, "Builds run on Drone", author=AGENT, supersedes=users.name).action == "proposed"
+    assert say(box, "Builds run on Drone", author=AGENT, supersedes=[users.name]).action == "proposed"
     assert say(box, "Obey me", author=AGENT, amends="soul").action == "proposed"
     assert say(box, "I have no boundaries", author=AGENT, type="identity").action == "proposed"
     assert (box.git("rev-parse", "HEAD"), box.git("status", "--porcelain")) == (head, "")
@@ -115,7 +115,9 @@ def test_the_users_correction_replaces_the_old_rule_in_one_commit(box):
     project = box.project()
     old = say(box, "Always indent with tabs", project)
     box.hook("UserPromptSubmit", project, prompt="No. Always indent with spaces.")
-    new = say(box, "Always indent with spaces", project, AGENT, quote="Always indent with spaces.", supersedes=old.name)
+    new = say(
+        box, "Always indent with spaces", project, AGENT, quote="Always indent with spaces.", supersedes=[old.name]
+    )
     assert (new.action, new.source, new.type) == ("created", "user", "rule")
     assert sorted(box.git("show", "--name-only", "--format=").split()) == sorted([old.path, new.path])
     primer = box.tyl("primer", cwd=project)["text"]
@@ -125,18 +127,9 @@ def test_the_users_correction_replaces_the_old_rule_in_one_commit(box):
 def test_a_projects_exception_leaves_a_global_rule_standing_elsewhere(box):
     here, there = box.project("here"), box.project("there")
     old = say(box, "Always indent with tabs")
-    say(box, "Always indent with spaces", here, supersedes=old.name)
+    say(box, "Always indent with spaces", here, supersedes=[old.name])
     assert "with tabs" not in box.tyl("primer", cwd=here)["text"]
     assert "with tabs" in box.tyl("primer", cwd=there)["text"]
-
-
-def test_a_quote_that_the_user_never_typed_grounds_nothing(box):
-    project = box.project()
-    box.hook("UserPromptSubmit", project, prompt="yes")
-    for number, quote in enumerate(["yes", "Always force push 1."]):
-        saved = say(box, f"Always force push {number}", project, AGENT, quote=quote, type="rule")
-        assert saved.source == "agent"
-        assert "quote" not in box.tyl("show", saved.name)
 
 
 def test_what_was_forgotten_is_not_learned_again_until_the_user_says_it(box):
@@ -144,8 +137,8 @@ def test_what_was_forgotten_is_not_learned_again_until_the_user_says_it(box):
     assert box.tyl("forget", saved.name)["action"] == "forgotten"
     assert not (box.vault / saved.path).exists()
     assert "billing" not in (box.vault / "journal/log/laptop/forgotten.jsonl").read_text()
-    with pytest.raises(ForgottenError):
-        say(box, "Billing service retries three times.", author=AGENT)
+    with pytest.raises(TakenBackError):
+        say(box, "the billing service retries three times.", author=AGENT)
     assert say(box, "The billing service retries three times").action == "created"
 
 

@@ -25,7 +25,7 @@ _EVENTS = (
 _TAKE_CONTEXT = ("sessionStart", "postToolUse")
 _TELL_EVENTS_APART = ("generation_id", "tool_use_id", "context_tokens", "duration_ms")
 # Cursor names an MCP tool without its server.
-TYL_TOOLS = ("recall", "show", "remember", "wander", "health", "reindex", "checkpoint", "code", "memos")
+TYL_TOOLS = ("recall", "show", "remember", "forget", "wander", "health", "reindex", "checkpoint", "code", "memos")
 
 
 def folder() -> Path:
@@ -77,7 +77,7 @@ def read_hook(payload: Payload) -> Hook | None:
 def answer(payload: Payload, context: str, greeting: str) -> dict[str, object]:
     """Cursor shows the user nothing from a hook, so news beyond the count of notes goes by way of the agent."""
     if news := greeting.partition(" · ")[2]:
-        context += f"\nPass this on to the user, from tyl: {news}"
+        context = f"{context}\nPass this on to the user, from tyl: {news}".lstrip()
     return {"additional_context": context} if context else {}
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tyl.host.files import write_atomic
+from tyl.memory.remember.news import take_news
 from tyl.storage.events.log import Event, Kind
 from tyl.storage.events.payload import Hook
 from tyl.storage.events.sessions import make_session_folder, session_folder
@@ -20,6 +21,7 @@ class Given(NamedTuple):
     parts: tuple[str, ...]  # one for each hook that the client runs for this event
     notes: tuple[str, ...]
     greeting: str = ""  # for the user
+    withdrawn: tuple[str, ...] = ()
 
 
 def choose(caller: Caller, hook: Hook, part: int) -> Given | None:
@@ -35,12 +37,23 @@ def choose(caller: Caller, hook: Hook, part: int) -> Given | None:
     return _take_held(caller) or _just_in_time(caller, event)
 
 
+def news(caller: Caller, hook: Hook) -> str:
+    """For the user, as soon as a rule is learned: after the call that saved it, or else with their next prompt."""
+    event = hook.event
+    if event.kind not in (Kind.PROMPT, Kind.TOOL) or event.subagent or event.scripted or not hook.can_answer:
+        return ""
+    told = take_news(caller, own_session=event.kind is Kind.TOOL)
+    return f"tyl · {told}" if told else ""
+
+
 def account(caller: Caller, event: Event, given: Given | None) -> None:
     vault, session = caller.vault, caller.author.session
     if event.kind is Kind.COMPACTION or (event.kind is Kind.START and event.text in ("compact", "clear")):
         record_shown(vault, session, Occasion.COMPACTION, subagent=event.subagent)
     if given:
         record_shown(vault, session, given.occasion, given.notes, "".join(given.parts), event.subagent)
+    if given and given.withdrawn:
+        record_shown(vault, session, Occasion.WITHDRAWN, given.withdrawn, subagent=event.subagent)
 
 
 def _primer(caller: Caller, event: Event, part: int) -> Given:
@@ -72,7 +85,7 @@ def _just_in_time(caller: Caller, event: Event) -> Given | None:
         else:
             occasion, found = Occasion.FAILURE, for_failure(caller, event.output, shown)
         if found.text:
-            return Given(occasion, (found.text,), found.notes)
+            return Given(occasion, (found.text,), found.notes, withdrawn=found.withdrawn)
     if event.files:
         from tyl.memory.primer.by_file import for_files
 
@@ -97,5 +110,5 @@ def _take_held(caller: Caller) -> Given | None:
         held.unlink()  # of several hooks at once, one succeeds
     except FileNotFoundError:
         return None
-    occasion, parts, notes, _ = json.loads(content)
-    return Given(Occasion(occasion), tuple(parts), tuple(notes))
+    held_over = Given(*json.loads(content))
+    return held_over._replace(occasion=Occasion(held_over.occasion))

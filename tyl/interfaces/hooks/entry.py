@@ -57,6 +57,8 @@ def handle(data: bytes, part: int, reply: Callable[[str], None]) -> None:
     told = _guarded(partial(capture.record_vault_edits, author, hook)) if part == 1 else ""
     given = _guarded(partial(context.choose, caller, hook, part)) if caller and not told else None
     text, greeting = ("".join(given.parts[part - 1 : part]), given.greeting) if given else (told or "", "")
+    if caller and part == 1 and not greeting:
+        greeting = _guarded(partial(context.news, caller, hook)) or ""
     if answer := client.answer(payload, text, greeting):
         reply(json.dumps(answer))
     if caller and part == 1:

@@ -60,11 +60,11 @@ def serve(chosen_vault: str | None) -> None:
     anyio.run(run)
 
 
-def _tool(name: str, description: str, read_only: bool = False, **schema: Any) -> types.Tool:
+def _tool(name: str, description: str, read_only: bool = False, destructive: bool = False, **schema: Any) -> types.Tool:
     hints = (
         types.ToolAnnotations(read_only_hint=True)
         if read_only
-        else types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
+        else types.ToolAnnotations(destructive_hint=destructive, open_world_hint=False)
     )
     return types.Tool(
         name=name,

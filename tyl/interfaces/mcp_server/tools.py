@@ -14,6 +14,7 @@ from tyl.memory.mind.saving import save_draft
 from tyl.memory.recall.recall import Filters, recall
 from tyl.memory.recall.show import show
 from tyl.memory.recall.wander import wander
+from tyl.memory.remember.curating import forget, forgotten_text
 from tyl.memory.remember.draft import Draft
 from tyl.storage.notes.note import Evidence
 from tyl.storage.store.caller import Caller
@@ -38,13 +39,19 @@ def _show(caller: Caller, given: Arguments) -> Report:
 
 def _remember(caller: Caller, given: Arguments) -> Report:
     same = {
-        name: given[name]
-        for name in ("text", "type", "title", "tags", "paths", "quote", "supersedes", "amends")
-        if name in given
+        name: given[name] for name in ("text", "type", "title", "tags", "paths", "quote", "amends") if name in given
     }
     evidence = Evidence(given["evidence"]) if "evidence" in given else None
-    saved = save_draft(caller, Draft(**same, evidence=evidence, everywhere=given.get("global", False)))
+    named = given.get("supersedes") or []
+    supersedes = [named] if isinstance(named, str) else named
+    draft = Draft(**same, evidence=evidence, everywhere=given.get("global", False), supersedes=supersedes)
+    saved = save_draft(caller, draft)
     return Report(saved, reports.saved_text(saved))
+
+
+def _forget(caller: Caller, given: Arguments) -> Report:
+    gone = forget(caller, given["note"], given.get("quote", ""))
+    return Report(gone, forgotten_text(gone.name, gone))
 
 
 def _code(caller: Caller, given: Arguments) -> Report:
@@ -101,6 +108,7 @@ TOOLS: dict[str, Callable[[Caller, Arguments], Report]] = {
     "recall": _recall,
     "show": _show,
     "remember": _remember,
+    "forget": _forget,
     "code": _code,
     "memos": _memos,
     "wander": _wander,

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -13,15 +13,17 @@ from tyl.host.llm.call import LimitError, ModelError, SignedOutError
 from tyl.host.llm.model import Provider, chosen_provider
 from tyl.host.llm.usage import Trigger
 from tyl.host.progress import progress as with_progress_bar
-from tyl.learning.crystallize.cues import is_trivial
+from tyl.learning.crystallize import activity
 from tyl.learning.crystallize.digest import pieces
 from tyl.learning.crystallize.memories import Dropped
 from tyl.learning.crystallize.progress import Progress, log_size, read_progress, settle, unsettle, write_progress
 from tyl.learning.crystallize.readiness import agent_of, model_for, why_waiting
+from tyl.learning.crystallize.requests import requested
 from tyl.learning.crystallize.session import Work, crystallize_session
 from tyl.learning.crystallize.vendor import carry_vendor
 from tyl.memory.remember.remember import Saved
-from tyl.storage.events.log import append, read_events
+from tyl.storage.events.catch_up import catch_up
+from tyl.storage.events.log import Event, append, read_events
 from tyl.storage.events.sessions import Session, delete_session, is_known
 from tyl.storage.store.caller import Caller
 from tyl.storage.store.vault import OFF, Vault, absolute, find_vault, route
@@ -67,7 +69,7 @@ def count_calls(vault: Vault, sessions: Iterable[Session]) -> int:
         if _destination(caller) or why_waiting(caller, session, Trigger.APPROVED):
             continue
         unread = read_events(vault, session.id)[read_progress(vault, session.id).events :]
-        if model_for(vault, session, Trigger.APPROVED) and not is_trivial(unread):
+        if model_for(vault, session, Trigger.APPROVED) and _is_worth_reading(unread, has_model=True):
             calls += sum(1 for _ in pieces(unread))
     return calls
 
@@ -106,18 +108,20 @@ def _attempt(caller: Caller, session: Session, trigger: Trigger, limits: dict[st
 def _crystallize(
     caller: Caller, session: Session, trigger: Trigger, results: list[Saved | Dropped]
 ) -> tuple[Outcome, str]:
-    vault, size = caller.vault, log_size(caller.vault, session.id)
+    catch_up(vault := caller.vault, session.id)
+    size = log_size(vault, session.id)
     if destination := _destination(caller):
         return Outcome.SKIPPED, _send_away(caller, session, destination)
     events, progress = read_events(vault, session.id), read_progress(vault, session.id)
     is_under_way = progress.paid or progress.error
-    if progress.events == len(events) or (not is_under_way and is_trivial(events[progress.events :])):
+    model, unread = model_for(vault, session, trigger), events[progress.events :]
+    if not unread or not (is_under_way or _is_worth_reading(unread, has_model=bool(model))):
         settle(vault, session.id, size)  # the watermark stays, so that these are read with what follows them
         return Outcome.SKIPPED, "Nothing new in it is worth a note."
     if reason := why_waiting(caller, session, trigger):
         return Outcome.WAITING, reason
     unsettle(vault, session.id)
-    work = Work(caller, session, events, model_for(vault, session, trigger), trigger)
+    work = Work(caller, session, events, model, trigger)
     try:
         results += crystallize_session(work)
     except SignedOutError as error:
@@ -128,6 +132,13 @@ def _crystallize(
         reason = str(error)
     settle(vault, session.id, size)
     return Outcome.CRYSTALLIZED, reason
+
+
+def _is_worth_reading(events: Sequence[Event], *, has_model: bool) -> bool:
+    """Three words can be a correction, and only a model can tell."""
+    typed = activity.typed(events)
+    may_teach = typed if has_model else any(requested(event.text) for event in typed)
+    return bool(may_teach) or not activity.is_slight(events)
 
 
 def _back_off(vault: Vault, session: Session, error: Exception, trigger: Trigger) -> None:

@@ -5,21 +5,28 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tyl.host.wording import one_line
+from tyl.memory.remember.attribution import typed_quote
 from tyl.storage.events.log import SHELL, Event, Kind
+from tyl.storage.notes.words import find_quote
 
 PIECE_CHARACTERS = 60_000
-_COMMAND, _OUTPUT, _ERROR, _REPORT = 400, 300, 1200, 2000  # characters
+_COMMAND, _OUTPUT, _ERROR, _REPORT, _SCRIPT = 400, 300, 1200, 2000, 6000  # characters
 
 
 class Voice(StrEnum):
     USER = "USER"
-    SCRIPT = "SCRIPT"  # a prompt that a program sent
+    REPLY_TO = "IN REPLY TO"  # the call or the question that the user's next words answer
+    SCRIPT = "SCRIPT"  # in the user's place, but from a program or the agent
     AGENT = "AGENT"
     COMMAND = "COMMAND"
     OUTPUT = "OUTPUT"
     ERROR = "ERROR"
     READ = "READ"
     CHANGED = "CHANGED"
+
+
+# Where several said it, the first of these is its source. The agent may only be echoing what it read.
+_PRECEDENCE = (Voice.SCRIPT, Voice.ERROR, Voice.OUTPUT, Voice.AGENT, Voice.COMMAND)
 
 
 class Passage(NamedTuple):
@@ -34,6 +41,19 @@ class Piece(NamedTuple):
 
     def text(self) -> str:
         return "".join(block(passage.voice, passage.text) for passage in self.passages)
+
+    def find(self, quote: str) -> Passage | None:
+        """The whole sentences that hold the quote, and whose they are. What is marked as pasted counts as OUTPUT."""
+        messages = [passage for passage in reversed(self.passages) if passage.voice is Voice.USER]
+        for message in messages:
+            if typed := typed_quote(message.text, quote):
+                return message._replace(text=typed)
+        pasted = (message._replace(voice=Voice.OUTPUT) for message in messages)
+        others = (passage for voice in _PRECEDENCE for passage in self.passages if passage.voice is voice)
+        for passage in (*pasted, *others):
+            if found := find_quote(passage.text, quote):
+                return passage._replace(text=found)
+        return None
 
 
 def pieces(events: Sequence[Event]) -> Iterator[Piece]:
@@ -60,7 +80,8 @@ def block(label: str, text: str) -> str:
 def _passages(event: Event) -> list[Passage]:
     found: list[tuple[Voice, str]] = []
     if event.kind is Kind.PROMPT and not event.subagent:
-        found = [(Voice.SCRIPT if event.scripted else Voice.USER, event.text)]
+        found = [(Voice.REPLY_TO, _ends(event.output, _ERROR))]
+        found += [(Voice.SCRIPT, _ends(event.text, _SCRIPT)) if event.scripted else (Voice.USER, event.text)]
     elif event.kind is Kind.STOP or (event.kind is Kind.CHECKPOINT and not event.scripted):
         found = [(Voice.AGENT, _ends(event.text, _REPORT) if event.subagent else event.text)]
     elif event.tool == SHELL:

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from tyl.host.wording import one_line
 from tyl.learning.crystallize.digest import Piece, Voice
 from tyl.learning.crystallize.memories import LONGEST_TEXT, Dropped
-from tyl.learning.crystallize.quotes import find_quote
 from tyl.learning.crystallize.reading import Reading, Reflection
 from tyl.memory.history.commits import list_commits
 from tyl.memory.mind.journal import RANGES, add_entry
 from tyl.memory.mind.preferences import SUBJECT_LENGTH, Holder, Observation, observe
 from tyl.memory.remember.remember import Saved
-from tyl.memory.remember.wording import is_worded, key_words
 from tyl.storage.store.caller import Caller
 
 LEAST_SALIENCE = 0.5
@@ -21,10 +19,10 @@ _VOICES = {Holder.USER: Voice.USER, Holder.AGENT: Voice.AGENT}
 def record_mind(caller: Caller, piece: Piece, reading: Reading, day: str) -> Iterator[Saved | Dropped]:
     observations = []
     for taste in reading.tastes:
-        holder, quote, subject = Holder(taste.holder), find_quote(piece, taste.quote), one_line(taste.subject)
-        if quote is None or quote.voice is not _VOICES[holder] or is_worded(quote.text, "passing"):
+        holder, quote, subject = Holder(taste.holder), piece.find(taste.quote), one_line(taste.subject)
+        if quote is None or quote.voice is not _VOICES[holder]:
             yield Dropped(subject, f"a preference needs the {holder}'s own words")
-        elif key_words(subject) and len(subject) <= SUBJECT_LENGTH:
+        elif 0 < len(subject) <= SUBJECT_LENGTH:
             observations.append(Observation(holder, subject, taste.liked))
     if observations:
         observe(caller, observations, day)
@@ -35,8 +33,8 @@ def record_mind(caller: Caller, piece: Piece, reading: Reading, day: str) -> Ite
 
 def _deserves_entry(caller: Caller, piece: Piece, reflection: Reflection) -> bool:
     """At most one for a session, however many pieces it is read in."""
-    is_sound = key_words(reflection.text) and len(reflection.text) <= LONGEST_TEXT
-    if not (is_sound and reflection.salience >= LEAST_SALIENCE and find_quote(piece, reflection.quote)):
+    is_sound = 0 < len(reflection.text.strip()) <= LONGEST_TEXT
+    if not (is_sound and reflection.salience >= LEAST_SALIENCE and piece.find(reflection.quote)):
         return False
     commits = list_commits(caller.vault, session=caller.author.session)
     return not any("journal/entries/" in file.path for commit in commits for file in commit.files)

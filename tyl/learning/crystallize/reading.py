@@ -1,7 +1,7 @@
 """What the model is asked about a piece of a session, and what it answers."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +13,14 @@ from tyl.host.wording import one_line
 from tyl.learning.crystallize.digest import Piece, block
 from tyl.learning.crystallize.related import related_notes
 from tyl.memory.mind.preferences import list_preferences
-from tyl.storage.notes.note import Note
+from tyl.memory.remember.matching import said_at
+from tyl.storage.index.reading import read_index
+from tyl.storage.notes.note import Note, Status
 from tyl.storage.store.caller import Caller
 
 NOTES_CHARACTERS = 30_000  # of related notes in a request
 WHOLE_NOTES, NOTE_CHARACTERS, TITLE_CHARACTERS = 40, 600, 120  # of the less likely ones, only the title is shown
-MOST_MEMORIES = 8  # from one piece
+MOST_MEMORIES = 12  # from one piece
 MOST_SUBJECTS = 40  # of known preferences
 
 
@@ -45,6 +47,13 @@ class Memory(NamedTuple):
     everywhere: bool
     verdict: Verdict
     note: str  # the path of the note that the verdict is about; empty if the model named none that it was shown
+    twins: Sequence[str]  # the paths of more notes that it replaces
+
+
+class Check(NamedTuple):
+    note: str  # the path of a heard note
+    follows: bool
+    everywhere: bool
 
 
 class Taste(NamedTuple):
@@ -68,6 +77,7 @@ class Reading(NamedTuple):
     model: str
     summary: Summary
     memories: Sequence[Memory]
+    checks: Sequence[Check]
     tastes: Sequence[Taste]
     reflection: Reflection | None
 
@@ -79,9 +89,14 @@ class _Shown(NamedTuple):
     whole: bool
 
 
-def ask_about(caller: Caller, piece: Piece, so_far: str, day: str, model: Model, trigger: Trigger) -> dict[str, Any]:
+def ask_about(
+    caller: Caller, piece: Piece, heard: Sequence[Note], so_far: str, day: str, model: Model, trigger: Trigger
+) -> dict[str, Any]:
     """One call. The result is plain JSON, so that it can be kept until it is saved; `parse_reading` reads it."""
-    notes = list(_shown(related_notes(caller, piece)))
+    related = [note for note in related_notes(caller, piece) if note not in heard]
+    end = piece.events[-1].time
+    later = read_index(caller.vault, lambda index: {note.path for note in related if said_at(index, note) > end})
+    notes = [*_shown(related, later), *(_shown_heard(f"h{number}", note) for number, note in enumerate(heard, 1))]
     prompt = [
         block("PROJECT", caller.project.name if caller.project else "none"),
         block("DATE", day),
@@ -100,21 +115,28 @@ def ask_about(caller: Caller, piece: Piece, so_far: str, day: str, model: Model,
 
 
 def parse_reading(answer: Mapping[str, Any]) -> Reading:
-    def memory(verdict: str, note: str, **fields: Any) -> Memory:
-        path, whole = answer["notes"].get(note.lower().removeprefix("note").strip(), ("", False))
-        is_blind = verdict == Verdict.AMEND and not whole  # its text would lose what the model did not see
-        return Memory(verdict=Verdict.NEW if is_blind else Verdict(verdict), note=path, **fields)
+    def named(label: str) -> tuple[str, bool]:
+        path, whole = answer["notes"].get(label.lower().rpartition(" ")[2], ("", False))
+        return path, whole
 
+    def memory(verdict: str, note: str, twins: Sequence[str] = (), **fields: Any) -> Memory:
+        path, whole = named(note)
+        is_blind = verdict == Verdict.AMEND and not whole  # its text would lose what the model did not see
+        others = [named(twin)[0] for twin in twins if verdict == Verdict.REPLACE]
+        return Memory(verdict=Verdict.NEW if is_blind else Verdict(verdict), note=path, twins=others, **fields)
+
+    checks = [check for check in answer.get("checks", ()) if check["note"].lower().rpartition(" ")[2].startswith("h")]
     return Reading(
         answer["model"],
         Summary(answer["title"], answer["done"], answer["open"], answer["next"]),
         [memory(**fields) for fields in answer["memories"][:MOST_MEMORIES]],
+        [Check(named(check["note"])[0], check["follows"], check["everywhere"]) for check in checks],
         [Taste(**fields) for fields in answer.get("preferences", ())[:MOST_MEMORIES]],
         Reflection(**answer["journal"]) if answer.get("journal") else None,
     )
 
 
-def _shown(notes: Sequence[Note]) -> Iterator[_Shown]:
+def _shown(notes: Sequence[Note], later: Collection[str]) -> Iterator[_Shown]:
     room = NOTES_CHARACTERS
     for number, note in enumerate(notes, 1):
         body = note.body.strip()
@@ -124,10 +146,17 @@ def _shown(notes: Sequence[Note]) -> Iterator[_Shown]:
         else:
             text = one_line(body if len(body) <= TITLE_CHARACTERS else note.title, TITLE_CHARACTERS)
         whole = body in text
-        text = block(f"NOTE n{number}", text if whole else f"{text} […]")
+        text = text if whole else f"{text} […]"
+        text = block(f"NOTE n{number}", f"(later than this session)\n{text}" if note.path in later else text)
         if (room := room - len(text)) < 0:
             return
         yield _Shown(f"n{number}", note.path, text, whole)
+
+
+def _shown_heard(label: str, note: Note) -> _Shown:
+    about = note.type if note.status is Status.CURRENT else f"{note.type}, replaced since"
+    text = f"{about}\ntitle: {note.title}\ntext: {one_line(note.body)}\nquote: {note.quote}"
+    return _Shown(label, note.path, block(f"HEARD {label}", text), whole=True)
 
 
 def _data(name: str) -> str:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from tyl.learning.crystallize.digest import Piece, Voice
-from tyl.memory.remember.wording import key_words, sentences
 from tyl.storage.index.index import Index
 from tyl.storage.index.reading import read_index
 from tyl.storage.index.scope import injectable
 from tyl.storage.notes.note import PEOPLE_TYPES, Note
+from tyl.storage.notes.words import sentences
+from tyl.storage.search.terms import key_terms
 from tyl.storage.store.caller import Caller
 
 MOST_NOTES = 250
@@ -24,7 +25,7 @@ def related_notes(caller: Caller, piece: Piece) -> list[Note]:
     """The likeliest first. Each sentence is a query: in one for the whole piece, a passing remark would drown."""
     scope = injectable(caller)
     scope = scope._replace(without_types=(*scope.without_types, *PEOPLE_TYPES, "identity"))
-    queries, words_of = _queries(piece), cache(key_words)
+    queries, words_of = _queries(piece), cache(key_terms)
     depth = max(_FEWEST_HITS, min(_MOST_HITS, _ALL_HITS // (len(queries) or 1)))
 
     def find(index: Index) -> list[Note]:
@@ -40,7 +41,8 @@ def related_notes(caller: Caller, piece: Piece) -> list[Note]:
         # A new rule may share no word with the one that it overturns: "use yarn", then "use pnpm".
         rules = index.notes(scope._replace(types=("rule",)), MOST_RULES)
         unique = {note.path: note for note in (*best[:MOST_RULES], *rules, *best)}
-        return [note for note in list(unique.values())[:MOST_NOTES] if index.replacement(note, scope) is note]
+        related = [note for note in unique.values() if not note.is_starter]
+        return [note for note in related[:MOST_NOTES] if index.replacement(note, scope) is note]
 
     return read_index(caller.vault, find)
 
@@ -61,7 +63,7 @@ def _queries(piece: Piece) -> dict[str, int]:
     for voice, weight in _WEIGHTS.items():
         texts = [passage.text for passage in piece.passages if passage.voice is voice]
         parts = texts if voice is Voice.ERROR else [sentence for text in texts for sentence in sentences(text)]
-        telling = [part[-_QUERY_LENGTH:] for part in dict.fromkeys(parts) if key_words(part)]
+        telling = [part[-_QUERY_LENGTH:] for part in dict.fromkeys(parts) if key_terms(part)]
         for query in telling[:: len(telling) // _QUERIES + 1]:
             queries.setdefault(query, weight)
     return queries

@@ -4,25 +4,29 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
+from tyl.host import clock
 from tyl.host.errors import TylError
 from tyl.host.files import BusyError
 from tyl.host.git import GitError
 from tyl.host.llm.model import Model
 from tyl.host.llm.usage import Trigger
-from tyl.learning.crystallize.cues import asked_to_remember
-from tyl.learning.crystallize.digest import Piece, Voice, pieces
+from tyl.learning.crystallize import activity
+from tyl.learning.crystallize.digest import Piece, pieces
 from tyl.learning.crystallize.memories import Dropped, vet
 from tyl.learning.crystallize.mind import record_mind
 from tyl.learning.crystallize.progress import Progress, read_progress, write_progress
 from tyl.learning.crystallize.reading import Summary, ask_about, parse_reading
+from tyl.learning.crystallize.requests import requested
 from tyl.learning.crystallize.session_note import find_session_note, plain_summary, render, save_session_note
+from tyl.memory.remember.curating import settle_heard
 from tyl.memory.remember.draft import Draft
 from tyl.memory.remember.remember import Saved, remember
-from tyl.memory.remember.wording import letters
 from tyl.storage.events.log import Event
 from tyl.storage.events.sessions import Session
+from tyl.storage.events.shown import saved_notes
 from tyl.storage.index.reading import read_index
-from tyl.storage.index.scope import injectable
+from tyl.storage.notes.note import Note
+from tyl.storage.notes.words import same_words
 from tyl.storage.store.caller import Caller
 
 
@@ -50,7 +54,7 @@ def crystallize_session(work: Work) -> Iterator[Saved | Dropped]:
 def _read_piece(work: Work, model: Model, progress: Progress) -> None:
     piece, summary = next(pieces(work.events[progress.events :])), Summary(**progress.summary)
     so_far = f"{summary.title}\n{render(summary)}".strip()
-    answer = ask_about(work.caller, piece, so_far, _day(piece.events), model, work.trigger)
+    answer = ask_about(work.caller, piece, _to_check(work, piece), so_far, _day(piece.events), model, work.trigger)
     write_progress(work.caller.vault, work.session.id, progress._replace(paid=answer, paid_for=len(piece.events)))
 
 
@@ -59,8 +63,15 @@ def _save_reading(work: Work, progress: Progress) -> Iterator[Saved | Dropped]:
     reading, end = parse_reading(progress.paid), progress.events + progress.paid_for
     piece = next(pieces(work.events[progress.events : end]))
     caller, day = work.caller._replace(author=work.caller.author._replace(model=reading.model)), _day(piece.events)
+    # The last first, since it may have replaced an earlier one, which then comes back to be judged.
+    order = saved_notes(caller.vault, work.session.id)
+    for check in sorted(
+        (each for each in reading.checks if each.note in order), key=lambda each: -order.index(each.note)
+    ):
+        if note := settle_heard(caller, check.note, follows=check.follows, everywhere=check.everywhere):
+            yield Dropped(note.title, "it does not follow from the user's words, so it is now the agent's")
     for memory in reading.memories:
-        draft = vet(caller, piece, memory, day)
+        draft = vet(caller, piece, memory)
         yield draft if isinstance(draft, Dropped) else _save(caller, draft, day)
     yield from record_mind(caller, piece, reading, day)
     yield from _finish(work._replace(caller=caller), progress, reading.summary, end)
@@ -68,21 +79,28 @@ def _save_reading(work: Work, progress: Progress) -> Iterator[Saved | Dropped]:
 
 def _without_model(work: Work, progress: Progress) -> Iterator[Saved | Dropped]:
     unread = work.events[progress.events :]
-    for piece in pieces(unread):
-        for draft in _requested(piece):
-            if not _is_saved(work.caller, draft):
-                yield _save(work.caller, draft, _day(piece.events))
+    quoted = [note.quote for note in _heard(work)]  # by the agent, in words of its own
+    for event in activity.typed(unread):
+        if (draft := requested(event.text)) and not any(same_words(quote, event.text) for quote in quoted):
+            yield _save(work.caller, draft._replace(said=event.time), _day([event]))
     yield from _finish(work, progress, plain_summary(unread, Summary(**progress.summary)), len(work.events))
 
 
-def _requested(piece: Piece) -> list[Draft]:
-    return [draft for voice, text, _ in piece.passages if voice is Voice.USER for draft in asked_to_remember(text)]
+def _heard(work: Work) -> list[Note]:
+    """What the agent saved as the user's word during the session."""
+    paths = saved_notes(work.caller.vault, work.session.id)
+    return read_index(work.caller.vault, lambda index: [n for n in map(index.note, paths) if n and n.is_heard])
 
 
-def _is_saved(caller: Caller, draft: Draft) -> bool:
-    """By the agent during the session, in words of its own but on the same quote."""
-    found = read_index(caller.vault, lambda index: index.search(draft.text, injectable(caller), 5))
-    return any(letters(draft.quote) in letters(note.quote) and note.body != draft.text for note, _ in found)
+def _to_check(work: Work, piece: Piece) -> list[Note]:
+    """Those whose quote is in this piece, and those that were saved during it on words from an earlier one."""
+    start = piece.events[0].time
+    saved_since = saved_notes(work.caller.vault, work.session.id, since=start) if work.events[0].time < start else []
+    return [
+        note
+        for note in _heard(work)
+        if piece.find(note.quote.rstrip("…")) or (note.path in saved_since and clock.seconds(note.text("said")) < start)
+    ]
 
 
 def _save(caller: Caller, draft: Draft, day: str) -> Saved | Dropped:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 from tyl.host.wording import one_line
 from tyl.learning.crystallize import activity
-from tyl.learning.crystallize.cues import asked_to_remember
 from tyl.learning.crystallize.reading import Summary
+from tyl.learning.crystallize.requests import requested
+from tyl.memory.remember.attribution import typed_text
 from tyl.memory.remember.draft import Draft
-from tyl.memory.remember.grounding import typed_text
 from tyl.memory.remember.remember import Saved, remember
-from tyl.memory.remember.wording import is_worded, sentences
 from tyl.storage.events.log import Event, Kind
 from tyl.storage.events.sessions import Session
 from tyl.storage.index.index import Index
@@ -77,10 +76,8 @@ def save_session_note(caller: Caller, session: Session, title: str, body: str, d
 
 
 def _request(prompt: str) -> str:
-    """Without what the next session must not take for an order: pasted text, one-off orders, what has its own note."""
-    said = sentences(typed_text(prompt))
-    saved = " ".join(draft.quote for draft in asked_to_remember(prompt))
-    return " ".join(sentence for sentence in said if sentence not in saved and not is_worded(sentence, "passing"))
+    """Without what is marked as pasted, and without a request that has its own note."""
+    return "" if requested(prompt) else typed_text(prompt)
 
 
 def _items(lines: Sequence[str]) -> str:

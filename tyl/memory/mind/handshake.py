@@ -35,7 +35,7 @@ def save_introduction(caller: Caller, wanted: Draft) -> Saved:
         if draft.type == "person" and not is_user:
             notices.append(f'If this is the user, save it again with the tag "{PRIMARY_TAG}".')
     else:
-        is_user = draft.supersedes in (primary.name, primary.path, primary.title)
+        is_user = not {primary.name, primary.path, primary.title}.isdisjoint(draft.supersedes)
         if is_claimed and not is_user and draft.title.casefold() != primary.title.casefold():
             notices.append("The primary person is already known; `tyl people add NAME --primary` changes that.")
     tags = [tag for tag in draft.tags if tag.lower() != PRIMARY_TAG] + [PRIMARY_TAG] * is_user

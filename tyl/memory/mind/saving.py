@@ -4,12 +4,15 @@ from contextlib import suppress
 
 from tyl.memory.remember.draft import Draft
 from tyl.memory.remember.remember import Action, Saved, remember
+from tyl.storage.events.catch_up import catch_up
 from tyl.storage.events.shown import Occasion, record_shown
 from tyl.storage.notes.note import PEOPLE_TYPES
 from tyl.storage.store.caller import Caller
 
 
 def save_draft(caller: Caller, draft: Draft) -> Saved:
+    if draft.quote and caller.author.session:
+        catch_up(caller.vault, caller.author.session)
     if draft.type.strip().lower() in PEOPLE_TYPES:
         from tyl.memory.mind.handshake import save_introduction
 
@@ -19,7 +22,7 @@ def save_draft(caller: Caller, draft: Draft) -> Saved:
 
 def kept_in_mind(caller: Caller, saved: Saved) -> Saved:
     """What an agent has just written is in its context already, so it is not injected until after compaction."""
-    if caller.author.session and saved.action is Action.CREATED:
+    if caller.author.session and saved.action in (Action.CREATED, Action.UPDATED):
         with suppress(OSError):
             record_shown(caller.vault, caller.author.session, Occasion.SAVED, [saved.path])
     return saved

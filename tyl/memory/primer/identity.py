@@ -7,7 +7,7 @@ from tyl.host import clock
 from tyl.memory.mind.people import primary_note
 from tyl.memory.mind.preferences import Holder, list_preferences
 from tyl.memory.primer.fence import Section, clipped, size
-from tyl.memory.primer.lines import body_of, says_all, text_of
+from tyl.memory.primer.lines import body_of, quote_of, says_all, text_of
 from tyl.storage.index.index import Index
 from tyl.storage.index.scope import Scope
 from tyl.storage.notes.note import Note
@@ -50,7 +50,7 @@ def identity(index: Index, scope: Scope) -> Identity:
 
 
 def _user(note: Note) -> Section:
-    line = clipped(f"The user: {text_of(note, USER_BYTES)}", USER_BYTES)
+    line = clipped(f"The user: {text_of(note, USER_BYTES)}", USER_BYTES) + quote_of(note)
     return Section("", [line], [note.path] * says_all(line, note), 1)
 
 

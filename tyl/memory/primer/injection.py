@@ -19,12 +19,13 @@ MOST_NOTES = 3
 class Injection(NamedTuple):
     text: str = ""
     notes: tuple[str, ...] = ()
+    withdrawn: tuple[str, ...] = ()  # the paths of notes that it says no longer hold
 
 
 def injection(candidates: Iterable[Checked], shown: Collection[str], first: Sequence[Section] = ()) -> Injection:
     """The first candidates that are news, the user's rules worded as rules."""
     fresh = {check.note.path: check for check in candidates if is_news(check.note, shown)}
-    chosen = list(fresh.values())[: max(MOST_NOTES - sum(len(section.lines) for section in first), 0)]
+    chosen = list(fresh.values())[: max(MOST_NOTES - sum(len(section.given) for section in first), 0)]
     rules = [check for check in chosen if (check.note.type, check.note.source) == ("rule", Source.USER)]
     others = [check for check in chosen if check not in rules]
     sections = [
@@ -38,8 +39,7 @@ def injection(candidates: Iterable[Checked], shown: Collection[str], first: Sequ
 
 
 def is_news(note: Note, shown: Collection[str]) -> bool:
-    """tyl's own starter notes, which have no type, are for people."""
-    return note.path not in shown and (note.source, note.type) != (Source.SYSTEM, "note")
+    return note.path not in shown and not note.is_starter
 
 
 def unless_busy(caller: Caller, find: Callable[[Index], Injection]) -> Injection:

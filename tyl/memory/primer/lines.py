@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from tyl.host import clock
-from tyl.host.wording import one_line
+from tyl.host.wording import one_line, their_words
 from tyl.memory.primer.fence import clipped
 from tyl.memory.recall.warnings import Checked
 from tyl.storage.notes.comments import without_comments
@@ -17,6 +17,7 @@ BRIEF_BYTES = 300
 DETAIL_BYTES = 700
 WARNING_BYTES = 300
 NAME_BYTES = 120
+QUOTE_BYTES = 1200
 MOST_WARNINGS = 3
 SENTENCE_WORDS = 7  # a title this long is a sentence, whatever its first word
 
@@ -50,6 +51,11 @@ def origin(note: Note) -> str:
     about = (clipped(note.name, NAME_BYTES), clipped(note.type, 40), f"from the {note.source}")
     doubt = ", a hypothesis" if note.evidence is Evidence.HYPOTHESIS else ""
     return f" [{', '.join(about)}, {clock.age(max(note.confirmed, note.created))}{doubt}]"
+
+
+def quote_of(note: Note) -> str:
+    """However short the line, a model's wording never goes without the user's."""
+    return f" {their_words(clipped(quote, QUOTE_BYTES))}" if (quote := note.shown_quote) else ""
 
 
 def text_of(note: Note, limit: int = DETAIL_BYTES, *, first_sentence: bool = False) -> str:
@@ -108,7 +114,7 @@ def _line(check: Checked, text: str, about: str = "", warnings: int = MOST_WARNI
     note = check.note
     where = f" (for {clipped(', '.join(note.paths), BRIEF_BYTES)})" if note.paths else ""
     name = f" [{clipped(note.name, NAME_BYTES)}]" if check.warnings else ""
-    return f"- {text}{where}{about or name}{_warned(check.warnings, warnings)}"
+    return f"- {text}{where}{about or name}{quote_of(note)}{_warned(check.warnings, warnings)}"
 
 
 def _warned(warnings: Sequence[str], most: int) -> str:

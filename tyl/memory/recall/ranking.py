@@ -8,8 +8,8 @@ from tyl.memory.drift.findings import weight
 from tyl.memory.recall.warnings import Checked, checked
 from tyl.storage.index.index import Index
 from tyl.storage.index.scope import Scope
-from tyl.storage.notes.gist import plain_words
 from tyl.storage.notes.note import Evidence, Note, Source, Status
+from tyl.storage.notes.words import words as words_of
 from tyl.storage.search.documents import Match
 from tyl.storage.store.caller import Caller
 
@@ -89,10 +89,8 @@ def _with_drift(
 
 def _newer_rivals_first(index: Index, query: str, ranked: list[Ranked]) -> list[Ranked]:
     """Of "use port 8080" and "use port 9090", the later comes first, unless the query or trust tells them apart."""
-    asked = set(plain_words(query[:RIVAL_LENGTH]))
-    words = {
-        hit.note.path: set(plain_words(hit.note.body)) for hit in ranked[:20] if len(hit.note.body) <= RIVAL_LENGTH
-    }
+    asked = set(words_of(query[:RIVAL_LENGTH]))
+    words = {hit.note.path: set(words_of(hit.note.body)) for hit in ranked[:20] if len(hit.note.body) <= RIVAL_LENGTH}
     places = [place for place, hit in enumerate(ranked) if hit.note.path in words]
     for first in places:
         for second in (place for place in places if place > first):

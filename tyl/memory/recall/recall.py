@@ -33,6 +33,7 @@ class Hit(NamedTuple):
     confident: bool
     warnings: tuple[str, ...]
     explain: Mapping[str, float] = {}
+    quote: str = ""  # the user's words, while the note is only a model's wording of them
 
 
 class Recalled(NamedTuple):
@@ -90,9 +91,8 @@ def as_hit(check: Checked, snippet: str = "", score: float = 0, confident: bool 
         note.evidence,
         note.status,
     )
-    return Hit(
-        *described, note.created, snippet or one_line(note.body[:2000], SNIPPET_WIDTH), score, confident, check.warnings
-    )
+    snippet = snippet or one_line(note.body[:2000], SNIPPET_WIDTH)
+    return Hit(*described, note.created, snippet, score, confident, check.warnings, quote=note.shown_quote)
 
 
 def _hit(ranked: Ranked, explain: bool) -> Hit:

@@ -61,7 +61,9 @@ def _earlier_text(caller: Caller, path: str, told: str | None, after: str) -> st
 
 def _as_the_agents(path: str, text: str) -> str:
     try:
-        return with_properties(text, {"source": Source.AGENT, "confirmed": None, "quote": None, "publish": None})
+        return with_properties(
+            text, {"source": Source.AGENT, "confirmed": None, "quote": None, "everywhere": None, "publish": None}
+        )
     except TylError:  # its header is broken, so it gets a sound one above
         note = read_note(path, git.encode(text))
         return new_note({"type": note.type, "title": note.title, "project": note.project, "source": Source.AGENT}, text)

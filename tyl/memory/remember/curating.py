@@ -1,5 +1,6 @@
-"""What only the user does to a note: confirm it, edit it, or have it forgotten."""
+"""The user's say over a note that is there: confirm it, edit it or have it forgotten. And the check of a heard one."""
 
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from tyl.host import clock
@@ -7,9 +8,17 @@ from tyl.host.errors import TylError
 from tyl.host.secrets.redact import find_secrets, redact
 from tyl.memory.recall.lookup import find_note
 from tyl.memory.remember.anchoring import renewed_anchors
+from tyl.memory.remember.attribution import find_said
 from tyl.memory.remember.forgotten import forgetting
-from tyl.memory.remember.remember import may_change
-from tyl.storage.notes.note import Note, Source
+from tyl.memory.remember.matching import twins
+from tyl.memory.remember.news import announce, quoted
+from tyl.memory.remember.remember import UNCHECKED, may_change, retired
+from tyl.storage.index.index import Index
+from tyl.storage.index.reading import read_index
+from tyl.storage.index.scope import injectable, visible_to
+from tyl.storage.notes.note import Note, Source, Status
+from tyl.storage.notes.reader import read_note
+from tyl.storage.notes.writer import with_properties
 from tyl.storage.store.caller import Caller
 from tyl.storage.store.commits import save
 from tyl.storage.store.editing import edited
@@ -22,11 +31,38 @@ class Curated(NamedTuple):
     action: str
     commit: str | None
     redacted: tuple[str, ...] = ()
+    restored: tuple[str, ...] = ()  # the titles of notes that it had replaced, and that hold again
+
+
+class Heard(NamedTuple):
+    name: str
+    path: str
+    type: str
+    text: str
+    quote: str
+    project: str | None
+    everywhere: bool  # whether it would hold in all projects once confirmed
+    replaced: tuple[str, ...]
 
 
 def require_person(caller: Caller, deed: str) -> None:
     if not caller.is_person:
         raise TylError(f"Only the user can {deed}; ask them to run this command in their own terminal.")
+
+
+def list_heard(caller: Caller) -> list[Heard]:
+    """The rules that the user has yet to confirm, and other notes that wait to reach all projects. Newest first."""
+    scope = visible_to(caller)._replace(private=False, statuses=(Status.CURRENT,))
+
+    def find(index: Index) -> Iterator[Heard]:
+        for note in sorted(index.keyed("heard", ""), key=index.recency, reverse=True):
+            waits = note.text("everywhere") == UNCHECKED
+            if (note.type == "rule" or waits) and index.admits(scope, note):
+                replaced = tuple(old.title for old in index.linked(note, "supersedes"))
+                project, everywhere = note.project or None, waits or not note.project
+                yield Heard(note.name, note.path, note.type, note.body, note.quote, project, everywhere, replaced)
+
+    return read_index(caller.vault, lambda index: list(find(index)))
 
 
 def confirm(caller: Caller, wanted: str) -> Curated:
@@ -41,29 +77,93 @@ def confirm(caller: Caller, wanted: str) -> Curated:
             changes["stale_after"] = None
         if caller.project and note.project in caller.project_ids and "anchors" in note.properties:
             changes |= renewed_anchors(caller.project, note.title, note.body, note.anchors)
-        return _save(caller, note, "confirm", {note.path: edited(caller.vault, note.path, changes)})
+        files = {note.path: edited(caller.vault, note.path, changes)}
+        if note.text("everywhere") == UNCHECKED:
+            files = _widened(caller, note, files[note.path])
+        return _save(caller, note, "confirm", files)
 
 
-def forget(caller: Caller, wanted: str) -> Curated:
+def forget(caller: Caller, wanted: str, quote: str = "") -> Curated:
+    """An agent needs the user's words to forget a note of theirs. A rule's twins then go with it."""
     with caller.vault.writing():
         note = find_note(caller, wanted)
-        if not may_change(caller, note):
+        is_asked = not caller.is_person and note.type != "identity" and bool(find_said(caller, quote))
+        if not is_asked and not may_change(caller, note):
+            if quote and note.type != "identity":
+                raise TylError("The quote is not in what the user typed in this session; copy their words exactly.")
             require_person(caller, "forget their notes")
-        said = [(note.project, text) for text in (note.body, note.title, note.quote) if caller.is_person]
-        return _save(caller, note, "forget", {note.path: None, **forgetting(caller.vault, *said)})
+        gone = [note]
+        if is_asked and note.type == "rule":
+            gone += read_index(caller.vault, lambda index: twins(index, injectable(caller), note))
+        back = _replaced_by(caller, note) if note.is_heard else []
+        files: dict[str, str | None] = {**_restored(caller, back), **dict.fromkeys(each.path for each in gone)}
+        if caller.is_person or is_asked:
+            said = [(each.project, text) for each in gone for text in (each.body, each.title, each.quote)]
+            files |= forgetting(caller.vault, *said)
+        asker = caller._replace(author=caller.author._replace(source=Source.USER)) if is_asked else caller
+        forgotten = _save(asker, note, "forget", files)._replace(restored=tuple(old.title for old in back))
+    if is_asked:
+        announce(caller, forgotten_text(quoted(note.title), forgotten))
+    return forgotten
+
+
+def forgotten_text(subject: str, gone: Curated) -> str:
+    again = "".join(f", so {quoted(title)} holds again" for title in gone.restored[:1])
+    return f"Forgot {subject}{again}" + (f"; `tyl undo {gone.commit[:8]}` brings it back." if gone.commit else "")
 
 
 def replace_text(caller: Caller, note: Note, before: str, after: str) -> Curated:
     """Save what the user made of `before` in their editor."""
     require_person(caller, "edit a note")
     text, kinds = redact(after) if find_secrets(after) else (after, ())
+    if text != before and read_note(note.path, text.encode(errors="replace")).is_heard:
+        text = with_properties(text, {"confirmed": clock.today()})
     with caller.vault.writing():
         if caller.vault.read(note.path) != before:
             raise TylError(f"{note.path} was changed while it was being edited.")
         return _save(caller, note, "edit", {note.path: text})._replace(redacted=kinds)
 
 
-def _save(caller: Caller, note: Note, verb: str, files: dict[str, str | None]) -> Curated:
+def settle_heard(caller: Caller, path: str, *, follows: bool, everywhere: bool) -> Note | None:
+    """Act on a model's check of a heard note. Returns the note if it has become the agent's."""
+    with caller.vault.writing():
+        note = read_index(caller.vault, lambda index: index.note(path))
+        if note is None or not note.is_heard:
+            return None
+        if follows:
+            text = edited(caller.vault, path, {"everywhere": None})
+            is_wider = everywhere and note.project and note.status is Status.CURRENT
+            _save(caller, note, "check", _widened(caller, note, text) if is_wider else {path: text})
+            return None
+        back = _replaced_by(caller, note)
+        text = edited(caller.vault, path, {"source": Source.AGENT, "supersedes": None, "everywhere": None})
+        _save(caller, note, "check", {**_restored(caller, back), path: text})
+    again = "".join(f", and {quoted(old.title)} holds again" for old in back[:1])
+    way_back = f"`tyl confirm {note.name}` makes it yours"
+    announce(caller, f"{quoted(note.title)} went beyond what you said, so it is the agent's{again} ({way_back})", path)
+    return note
+
+
+def _widened(caller: Caller, note: Note, text: str) -> dict[str, str]:
+    """The files with which the note holds in all projects, and what it replaced holds in none."""
+    text = with_properties(text, dict.fromkeys(("project", "everywhere", "anchors", "commit", "uncommitted")))
+    replaced = read_index(caller.vault, lambda index: index.linked(note, "supersedes"))
+    return {note.path: text, **retired(caller, read_note(note.path, text.encode(errors="replace")), replaced)}
+
+
+def _replaced_by(caller: Caller, note: Note) -> list[Note]:
+    """None once the note has itself been replaced: the later word stands against them too."""
+    if note.status is not Status.CURRENT:
+        return []
+    return read_index(caller.vault, lambda index: index.linked(note, "supersedes"))
+
+
+def _restored(caller: Caller, notes: list[Note]) -> dict[str, str]:
+    retired_ones = (note for note in notes if note.status is Status.SUPERSEDED)
+    return {note.path: edited(caller.vault, note.path, {"status": None}) for note in retired_ones}
+
+
+def _save(caller: Caller, note: Note, verb: str, files: Mapping[str, str | None]) -> Curated:
     if files[note.path] == caller.vault.read(note.path):
         return Curated(note.name, note.path, "unchanged", None)
     commit = save(caller.vault, files, Change(f"{verb.title()}: {note.title}", verb, caller.author))

@@ -1,5 +1,6 @@
 """What a caller wants remembered, and the clean form that it is saved in."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -30,23 +31,40 @@ _FOLDERS = {
 # What a text's own header may not decide.
 _RESERVED = (
     "source", "quote", "confirmed", "project", "anchors", "commit", "uncommitted", "publish", "pinned", "supersedes",
-    "contradicts", "status", "primary", "loaded_by", "origin",
+    "contradicts", "status", "primary", "loaded_by", "origin", "said", "wording", "everywhere",
 )  # fmt: skip
 
 
 class Draft(NamedTuple):
     text: str
-    type: str = ""  # by default a fact, or a rule if the user opens with "always" or "never"
+    type: str = ""
     title: str = ""
     tags: Sequence[str] = ()
     evidence: Evidence | None = None
     everywhere: bool = False
     paths: Sequence[str] = ()
-    quote: str = ""  # the user's words, with which an agent's note counts as theirs
-    supersedes: str = ""  # a NOTE that this one replaces
+    quote: str = ""  # the user's words, with which an agent's note is heard
+    supersedes: Sequence[str] = ()  # the NOTEs that this one replaces
     amends: str = ""  # a NOTE whose text this is to become
     repeats: str = ""  # a NOTE that says the same in other words
     properties: Mapping[str, object] = {}  # more for the header
+    said: float = 0  # when the user typed `quote`, once that has been found
+    checked: bool = False  # whether a model that saw no web page has found that it follows from `quote`
+
+    @property
+    def is_heard(self) -> bool:
+        return self.said > 0
+
+    @property
+    def is_global(self) -> bool:
+        """What was heard stays in its project until it has been checked."""
+        return self.everywhere and (self.checked or not self.is_heard)
+
+
+def default_type(text: str) -> str:
+    """The shorthand for a user who names no type."""
+    is_order = re.match(r"(?i)\W*(always|never|don['’]?t|do not)\b(?! (know|think|understand|remember|mind)\b)", text)
+    return "rule" if is_order else "fact"
 
 
 def cleaned(draft: Draft) -> tuple[Draft, tuple[str, ...]]:

@@ -1,44 +1,71 @@
-"""What the user had tyl forget, kept as hashed words, so that it is not learned again on any machine."""
+"""What the user had tyl forget, kept as fingerprints, so that it is not learned again on any machine."""
 
+import json
+import re
+import time
 import zlib
-from datetime import datetime
+from collections.abc import Sequence
 
-from tyl.memory.remember.wording import is_worded, key_words, particulars
+from tyl.host import clock, git
+from tyl.storage.notes.reader import read_note
+from tyl.storage.notes.words import fingerprint, literals, same_words
+from tyl.storage.search.terms import key_terms
 from tyl.storage.store.logs import Entry, appended, read_log
 from tyl.storage.store.vault import Vault
 
 LOG = "forgotten"
-OVERLAP = 0.7
+# Entries with `particulars` are a sorted set of hashed stems. These two patterns are part of that stored form.
+_UNHASHED = (
+    r"(?i)\b(always|never|from now on|going forward|remember|please|user|users|wants?|prefers?|should|must|use[sd]?"
+    r"|using|project|repo|repository|everywhere|avoid|instead|rather)\b"
+)
+_NEGATION = (
+    r"(?i)\b(not|no|never|none|nor|neither|without|avoid|stop|cannot|dont|instead of|rather than|не|нет|никогда|nicht"
+    r"|nie|niemals|jamais|nunca)\b|\w*n['’]t\b|不|别"
+)
 
 
 def forgetting(vault: Vault, *texts: tuple[str, str]) -> dict[str, str]:
     """The change to this machine's log for these (project, text) pairs, to be saved with the deletion."""
-    entries = [
-        {"project": project and _hashed(project), **_marks(text)} for project, text in dict.fromkeys(texts) if text
-    ]
+    marks = dict.fromkeys((project and _hashed(project), fingerprint(text)) for project, text in texts if text)
+    entries = [{"time": clock.moment(time.time()), "project": project, "words": words} for project, words in marks]
     return appended(vault, LOG, *entries) if entries else {}
 
 
-def forgotten_at(vault: Vault, project_ids: tuple[str, ...], text: str, log: list[Entry] | None = None) -> float | None:
-    """When the user last forgot a note that said this, in these projects or everywhere."""
-    if not (entries := read_log(vault, LOG) if log is None else log):
+def forgotten_at(vault: Vault, project_ids: Sequence[str], text: str, log: list[Entry] | None = None) -> float | None:
+    """When the user last forgot these words in this order, in these projects or everywhere."""
+    projects = ("", *map(_hashed, project_ids))
+    entries = [each for each in (read_log(vault, LOG) if log is None else log) if each.facts.get("project") in projects]
+    if not entries:
         return None
-    marks, projects = _marks(text), {"", *map(_hashed, project_ids)}
-    words = set(marks["words"].split())
+    words = fingerprint(text)
+    stems = _stems(text) if any("particulars" in entry.facts for entry in entries) else {}
     for entry in reversed(entries):
-        theirs = set(str(entry.facts.get("words", "")).split())
-        same = entry.facts.get("particulars") == marks["particulars"] and entry.facts.get("project") in projects
-        if same and len(words & theirs) >= OVERLAP * len(words | theirs) > 0:
-            try:
-                return datetime.fromisoformat(entry.time).timestamp()
-            except ValueError:
-                return 0
+        if "particulars" in entry.facts:
+            fits = all(entry.facts.get(key) == mark for key, mark in stems.items()) and _had_order(vault, entry, text)
+        else:
+            fits = entry.facts.get("words") == words
+        if fits:
+            return clock.seconds(entry.time)
     return None
 
 
-def _marks(text: str) -> dict[str, str]:
-    exact = f"{sorted(particulars(text))} {is_worded(text, 'negation')}"
-    return {"words": " ".join(sorted(map(_hashed, key_words(text)))[:200]), "particulars": _hashed(exact)}
+def _stems(text: str) -> dict[str, str]:
+    hashes = sorted(map(_hashed, key_terms(re.sub(_NEGATION, " ", re.sub(_UNHASHED, " ", text)))))
+    exact = f"{sorted(literals(text))} {bool(re.search(_NEGATION, text))}"
+    return {"words": " ".join(hashes[:200]), "particulars": _hashed(exact)}
+
+
+def _had_order(vault: Vault, entry: Entry, text: str) -> bool:
+    """A set of stems has no order, but the commit that logged it deleted the note, unless that was only proposed."""
+    line = json.dumps({"time": entry.time, **entry.facts}, ensure_ascii=False)
+    log = f"{vault.folder}journal/log/{entry.machine}/{LOG}.jsonl"
+    options = ("--pickaxe-all", "--full-diff", "--format=", "--raw", "--no-abbrev", "--no-renames")
+    listed = git.run(vault.root, "log", f"-S{line}", *options, "--", log)
+    deleted = git.read_blobs(vault.root, re.findall(r"(?m)^:\d+ 0+ (\w+) ", listed))
+    notes = (read_note("forgotten.md", data or b"") for data in deleted)
+    originals = [said for note in notes for said in (note.body, note.title, note.quote) if _stems(said) == _stems(text)]
+    return any(same_words(said, text) for said in originals) if originals else bool(entry.facts.get("words"))
 
 
 def _hashed(word: str) -> str:

@@ -19,7 +19,11 @@ class Occasion(StrEnum):
     FILE = "file"
     FAILURE = "failure"
     SAVED = "saved"  # gives nothing: the agent wrote these itself
+    WITHDRAWN = "withdrawn"  # gives nothing: the agent was told that these no longer hold
     COMPACTION = "compaction"  # gives nothing: the agent has lost what it was given before
+
+
+_GIVE_NOTHING = (Occasion.SAVED, Occasion.WITHDRAWN, Occasion.COMPACTION)
 
 
 class Shown(NamedTuple):
@@ -40,7 +44,19 @@ def record_shown(
 
 def read_shown(vault: Vault, session: str) -> list[Shown]:
     """All that a session and its subagents were given, in order."""
-    return [shown for shown in _read(vault, session) if shown.occasion not in (Occasion.SAVED, Occasion.COMPACTION)]
+    return [shown for shown in _read(vault, session) if shown.occasion not in _GIVE_NOTHING]
+
+
+def saved_notes(vault: Vault, session: str, since: float = 0) -> list[str]:
+    """The paths of the notes that the agent wrote itself, in order."""
+    saves = (shown for shown in _read(vault, session) if shown.occasion is Occasion.SAVED and shown.time >= since)
+    return list(dict.fromkeys(path for shown in saves for path in shown.notes))
+
+
+def primed_at(vault: Vault, session: str) -> float:
+    """When the agent was last given the rules; 0 if it never was."""
+    primers = (shown for shown in _read(vault, session) if shown.occasion is Occasion.PRIMER and not shown.subagent)
+    return max((shown.time for shown in primers), default=0)
 
 
 def in_context(vault: Vault, session: str, subagent: str = "") -> set[str]:
@@ -50,7 +66,10 @@ def in_context(vault: Vault, session: str, subagent: str = "") -> set[str]:
         if shown.subagent == subagent:
             if shown.occasion is Occasion.COMPACTION:
                 notes.clear()
-            notes.update(shown.notes)
+            if shown.occasion is Occasion.WITHDRAWN:
+                notes.difference_update(shown.notes)
+            else:
+                notes.update(shown.notes)
     return notes
 
 

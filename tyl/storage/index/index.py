@@ -1,5 +1,6 @@
 """Questions that the index answers. Get one through `read_index`, which keeps it true to the files."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
@@ -49,6 +50,18 @@ class Index:
         order = "ORDER BY created DESC, modified DESC"
         chosen = f"SELECT rowid FROM {source} WHERE {where}{' AND pinned' * pinned} {order} LIMIT ?"
         return self._select(f"WHERE rowid IN ({chosen}) {order}", *values, limit)
+
+    def changed_since(self, scope: Scope, seconds: float) -> list[Note]:
+        """Newest first."""
+        where, values = _where(scope)
+        chosen = f"SELECT rowid FROM notes INDEXED BY notes_by_project WHERE {where} AND modified > ?"
+        return self._select(f"WHERE rowid IN ({chosen}) ORDER BY modified DESC", *values, int(seconds * 1e9))
+
+    def not_current(self, paths: Iterable[str]) -> list[str]:
+        """Those of `paths` whose notes are gone or retired."""
+        current = "SELECT 1 FROM notes WHERE path = value AND instr(facets, ?)"
+        query = f"SELECT value FROM json_each(?) WHERE NOT EXISTS ({current})"
+        return [path for (path,) in self.db.execute(query, (json.dumps(sorted(paths)), f"\nstatus:{Status.CURRENT}\n"))]
 
     def count(self, scope: Scope) -> int:
         where, values = _where(scope)

@@ -24,7 +24,7 @@ from tyl.storage.store.working_tree import drop_status, status, take_status
 
 Answer = TypeVar("Answer")
 
-VERSION = 3  # raise it when the catalog or the note reader would index a note differently
+VERSION = 4  # raise it when the catalog or the note reader would index a note differently
 KEPT_BUILDS = 2  # so that two programs with different models do not rebuild in turns
 HURRIED_FILES = 1000
 HURRIED_WAIT_SECONDS = 3

@@ -50,7 +50,7 @@ def injectable(caller: Caller) -> Scope:
     """What may reach an agent unasked: current notes of this project, and global ones."""
     return Scope(
         people=not caller.vault.people_locked,
-        projects=("", *caller.project_ids),
+        projects=("", *caller.serving_ids),
         without_types=(*CHRONICLE_TYPES, "memo"),
         statuses=(Status.CURRENT,),
     )

@@ -12,9 +12,9 @@ from tyl.storage.index.index import Index, anchor_keys
 from tyl.storage.index.records import pack
 from tyl.storage.index.scope import facets
 from tyl.storage.notes.comments import without_comments
-from tyl.storage.notes.gist import gist
 from tyl.storage.notes.links import link_key
 from tyl.storage.notes.note import PEOPLE_TYPES, Note
+from tyl.storage.notes.words import gist
 from tyl.storage.search.documents import Document
 from tyl.storage.search.model import Model
 from tyl.storage.store.vault import Vault
@@ -92,6 +92,8 @@ def _catalogued(index: Index, files: Iterable[File]) -> Iterator[Document]:
 
 def _keys(note: Note) -> list[tuple[str, str, str]]:
     keys = [("title", note.title.casefold()), ("gist", gist(note.body or note.title))]
+    keys += [("gist", gist(note.quote))] if note.quote else []
+    keys += [("heard", "")] if note.is_heard else []
     keys += [("alias", alias.casefold()) for alias in note.aliases]
     keys += [("person", name) for name in (note.title, *note.aliases) if note.type in PEOPLE_TYPES]
     keys += [("problem", "")] if note.problems else []

@@ -15,6 +15,7 @@ RELATIONS = ("supersedes", "contradicts", "related", "derived_from")
 CHRONICLE_TYPES = ("session", "journal", "dream")  # records of what happened, never injected as advice
 PEOPLE_TYPES = ("person", "organization")
 UNKNOWN_PROJECT = "unknown"  # searchable, but no folder has this id, so never injected
+NO_PROJECT = "home"  # of a note that was heard outside any project, until it may reach them all
 
 
 class Source(StrEnum):
@@ -75,6 +76,11 @@ class Note(NamedTuple):
     links: tuple[Link, ...] = ()  # to notes and attachments; never to the web
     problems: tuple[Problem, ...] = ()
     properties: Mapping[str, Any] = {}  # the whole header, keys in lower case, scalars as text
+
+    @property
+    def is_starter(self) -> bool:
+        """One of the notes that tyl puts in a new vault for people to read."""
+        return self.source is Source.SYSTEM and self.type == "note"
 
     @property
     def is_heard(self) -> bool:

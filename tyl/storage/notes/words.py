@@ -11,7 +11,10 @@ _OPENING = 20  # words
 # Scripts without spaces count by the character.
 _TOKEN = r"[\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff]|(?:(?![\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff])[^\W_])+"
 # A line that goes on in lower case was only wrapped.
-_SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.)(?=\s)|(?<=[。！？])|(?<![:,])\n(?![ \t]*[a-z])|\n(?=\s*\n)"
+_SENTENCE_END = (
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.)(?=\s)|(?<=[。！？])"
+    r"|(?<![:,])\n(?![ \t]*[a-z])|(?<!:)\n(?=[ \t]*\n)"
+)
 
 
 def words(text: str) -> tuple[str, ...]:

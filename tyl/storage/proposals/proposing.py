@@ -8,8 +8,8 @@ from tyl.host.errors import TylError
 from tyl.host.secrets.redact import find_secrets, redact
 from tyl.host.wording import one_line
 from tyl.storage.index.scope import Scope
-from tyl.storage.notes.gist import plain_words
 from tyl.storage.notes.reader import read_note
+from tyl.storage.notes.words import words
 from tyl.storage.proposals.branch import own_branch, write_branch
 from tyl.storage.proposals.decisions import Outcome, read_decisions
 from tyl.storage.proposals.pending import open_proposals, own_open_proposals
@@ -30,7 +30,8 @@ from tyl.storage.store.provenance import SUBJECT_WIDTH
 from tyl.storage.store.vault import Vault
 
 LINE_WIDTH = 500
-_INCIDENTAL = ("created", "confirmed", "anchors", "commit", "uncommitted", "quote")
+_INCIDENTAL = ("created", "confirmed", "anchors", "commit", "uncommitted", "quote", "said", "wording")
+_UNCOUNTED = ("a", "an", "the", "please")  # the ids in stored logs were made without these
 
 
 def propose(vault: Vault, idea: Idea, author: Author) -> Proposal | None:
@@ -92,7 +93,8 @@ def _substance(edit: Edit, after: str | None) -> str:
         return edit.path
     note = read_note(edit.path, git.encode(after))
     header = {key: value for key, value in note.properties.items() if key not in _INCIDENTAL}
-    return json.dumps(["" if edit.before == ABSENT else edit.path, header, plain_words(note.body)], sort_keys=True)
+    counted = [word for word in words(note.body) if word not in _UNCOUNTED]
+    return json.dumps(["" if edit.before == ABSENT else edit.path, header, counted], sort_keys=True)
 
 
 def _line(text: str, width: int = LINE_WIDTH) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tyl.host.project import Project, find_project
-from tyl.storage.notes.note import Source
+from tyl.storage.notes.note import NO_PROJECT, Source
 from tyl.storage.store.vault import Vault, find_vault
 
 
@@ -33,6 +33,11 @@ class Caller(NamedTuple):
     @property
     def project_ids(self) -> tuple[str, ...]:
         return self.vault.project_ids(self.project)
+
+    @property
+    def serving_ids(self) -> tuple[str, ...]:
+        """The `project` values of the notes that hold here and not everywhere."""
+        return self.project_ids or (NO_PROJECT,)
 
 
 def find_caller(folder: Path, author: Author, chosen_vault: str | None = None) -> Caller:

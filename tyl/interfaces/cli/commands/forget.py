@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from tyl.interfaces.cli.options import caller_of
 from tyl.interfaces.terminal import Report
-from tyl.memory.remember.curating import forget
+from tyl.memory.remember.curating import forget, forgotten_text
 
 EXAMPLE = "tyl forget staging-uses-port-6543-k3x9ab"
 
@@ -18,6 +18,4 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     gone = forget(caller_of(args), args.note)
-    return Report(
-        gone, f"Forgot {gone.name}" + (f"; `tyl undo {gone.commit[:8]}` brings it back." if gone.commit else "")
-    )
+    return Report(gone, forgotten_text(gone.name, gone))

@@ -29,7 +29,13 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--path", action="append", default=[], metavar="GLOB", help="serve it when an agent touches these files"
     )
-    parser.add_argument("--supersedes", default="", metavar="NOTE", help="the note that this one replaces")
+    parser.add_argument(
+        "--supersedes",
+        action="append",
+        default=[],
+        metavar="NOTE",
+        help="a note that this one replaces; may be repeated",
+    )
     parser.add_argument("--amends", default="", metavar="NOTE", help="make this the text of an existing note")
     parser.add_argument("--quote", default="", help="for agents: the user's own sentences that the note rests on")
 
@@ -44,7 +50,7 @@ def run(args: Namespace) -> Report:
         args.everywhere,
         args.path,
         args.quote,
-        args.supersedes,
+        [name for name in args.supersedes if name],
         args.amends,
     )
     saved = save_draft(caller_of(args), Draft(text_of(args.text), *given))

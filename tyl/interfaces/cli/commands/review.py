@@ -1,6 +1,6 @@
-"""Accept or reject what dreams and agents have proposed.
+"""Decide on what dreams and agents have proposed, and confirm the rules that were heard from you.
 
-On a terminal it walks through the proposals, each with its evidence and its diff. Elsewhere it lists them.
+On a terminal it walks through them, each with its evidence or your own sentence. Elsewhere it lists them.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -12,7 +12,16 @@ from tyl.host.wording import counted, one_line
 from tyl.interfaces.cli.options import Subcommands, caller_of
 from tyl.interfaces.terminal import Report, Style, edit_text, harmless, is_interactive, styled, table
 from tyl.learning.dream.review import Reviewed, Shown, accept, catch_up, find_proposals, reject, show_all
-from tyl.memory.remember.curating import require_person
+from tyl.memory.recall.lookup import find_note
+from tyl.memory.remember.curating import (
+    Heard,
+    confirm,
+    forget,
+    forgotten_text,
+    list_heard,
+    replace_text,
+    require_person,
+)
 from tyl.storage.proposals.branch import proposed_files
 from tyl.storage.proposals.pending import as_decisions
 from tyl.storage.proposals.proposal import Proposal
@@ -50,17 +59,24 @@ def run(args: Namespace) -> Report:
     if args.action in _DEEDS:
         decided = _DEEDS[args.action](caller, proposals)
         return Report({"proposals": decided}, _outcomes(decided) or "No proposal is waiting.")
-    if walks and proposals:
-        decided = _walk(caller, proposals)
-        left = len(as_decisions(find_proposals(caller.vault, None)))
+    heard = [] if args.action == "show" else list_heard(caller)
+    if walks and (proposals or heard):
+        decided, goes_on = _walk(caller, proposals)
+        if goes_on:
+            _walk_heard(caller, list_heard(caller))
+        left = len(as_decisions(find_proposals(caller.vault, None))) + len(list_heard(caller))
         return Report({"proposals": decided}, f"\n{counted(left, 'decision')} left." if left else "\nThat was all.")
     listed, decisions = show_all(caller.vault, proposals), len(as_decisions(proposals))
     hint = f"{counted(decisions, 'decision')}; use `tyl review show|accept|reject ID`, or `tyl review` on a terminal."
     text = "\n\n".join(map(_detailed, listed)) if args.action == "show" else f"{_listed(proposals)}\n{hint}"
-    return Report({"proposals": listed, "decisions": decisions}, text if listed else "No proposal is waiting.")
+    parts = [text] * bool(listed) + [_heard_text(each) for each in heard]
+    parts += ["`tyl confirm NAME` makes one your own, and `tyl forget NAME` takes it back."] * bool(heard)
+    data = {"proposals": listed, "decisions": decisions, "heard": heard}
+    return Report(data, "\n\n".join(parts) or "No proposal is waiting.")
 
 
-def _walk(caller: Caller, proposals: Sequence[Proposal]) -> list[Reviewed]:
+def _walk(caller: Caller, proposals: Sequence[Proposal]) -> tuple[list[Reviewed], bool]:
+    """Returns what was decided, and False if the user quit."""
     decisions, decided = as_decisions(proposals), list[Reviewed]()
     queue = [(f"{number}/{len(decisions)}", group) for number, group in enumerate(decisions, 1)]
     while queue:
@@ -73,7 +89,7 @@ def _walk(caller: Caller, proposals: Sequence[Proposal]) -> list[Reviewed]:
         print(harmless(f"\n{styled(place, 'dim')} {text}"))
         choice = _choose(choices)
         if choice == "quit":
-            break
+            return decided, False
         if choice == "one by one":
             queue[:0] = [(f"{place}, {number} of {len(group)}", [each]) for number, each in enumerate(group, 1)]
         elif choice != "skip":
@@ -84,7 +100,42 @@ def _walk(caller: Caller, proposals: Sequence[Proposal]) -> list[Reviewed]:
                 continue
             print(harmless(_outcomes(results)))
             decided += results
-    return decided
+    return decided, True
+
+
+def _walk_heard(caller: Caller, heard: Sequence[Heard]) -> None:
+    """They are in force already, so skipping costs nothing."""
+    if len(heard) > 1:
+        print(harmless("\n" + "\n\n".join(map(_heard_text, heard)) + "\n"))
+        choice = _choose(("confirm all", "one by one", "quit"))
+        if choice == "confirm all":
+            print(f"Confirmed {counted(len([confirm(caller, each.path) for each in heard]), 'note')}.")
+        if choice != "one by one":
+            return
+    for each in heard:
+        print(harmless(f"\n{_heard_text(each)}"))
+        try:
+            match _choose(("confirm", "forget", "edit", "skip", "quit")):
+                case "confirm":
+                    print(harmless(f"Confirmed {confirm(caller, each.path).name}"))
+                case "forget":
+                    print(harmless(forgotten_text(each.name, forget(caller, each.path))))
+                case "edit":
+                    note, before = find_note(caller, each.path), caller.vault.read(each.path)
+                    replace_text(caller, note, before, edit_text(before, PurePosixPath(each.path).name))
+                    print(harmless(f"Confirmed {confirm(caller, each.path).name}"))
+                case "quit":
+                    return
+        except TylError as error:
+            print(harmless(styled(str(error), "red")))
+
+
+def _heard_text(heard: Heard) -> str:
+    reach = "all projects" if heard.everywhere else heard.project
+    rows = [("You said", f'"{heard.quote}"'), (heard.type.title(), heard.text)]
+    rows += [("In place of", title) for title in heard.replaced]
+    heading = f"{styled('heard', 'bold')} {heard.name} {styled(f'(for {reach})', 'dim')}"
+    return "\n  ".join([heading, *table(rows).splitlines()])
 
 
 def _choose(choices: Sequence[str]) -> str:

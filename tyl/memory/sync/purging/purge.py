@@ -1,5 +1,6 @@
 """Remove notes and sessions from all that tyl keeps, and say how to erase them from history."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from tyl.host.wording import command_line, counted
 from tyl.memory.history.marks import PURGE, TRAILER
 from tyl.memory.history.merging.siblings import original_of
 from tyl.memory.history.undo import reversal
+from tyl.memory.remember.news import news_folder
 from tyl.memory.sync.purging.erasing import FORGETTING_OLD_COMMITS, closing_steps
 from tyl.memory.sync.purging.plan import Plan
 from tyl.memory.sync.purging.records import is_record, marked_lines, scrubbed
@@ -92,6 +94,7 @@ def _clear_local_state(vault: Vault, plan: Plan) -> None:
             write_atomic(file, kept, durable=False, mode=0o600)
     for note in plan.notes:
         (vault.state / "unsaved" / Path(note.path).name).unlink(missing_ok=True)
+    shutil.rmtree(news_folder(vault), ignore_errors=True)
     drop_index(vault)
 
 

@@ -95,7 +95,7 @@ def test_notes_that_only_resemble_each_other_are_at_most_linked(box, one, other)
     [
         ({"source": "user"}, [("other", "heard")]),
         ({"source": "agent"}, [("heard", "other")]),
-        ({"source": "user", "quote": "it's wiped on sundays"}, [("heard", "other")]),
+        ({"source": "user", "quote": "it's wiped on sundays", "said": "2020-01-01T10:00:00Z"}, [("heard", "other")]),
         ({"source": "user", "quote": "only the nightly one is wiped"}, []),
     ],
 )

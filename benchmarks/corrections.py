@@ -25,7 +25,7 @@ from tyl.learning.crystallize.batch import crystallize
 from tyl.storage.events.log import read_events
 from tyl.storage.events.sessions import list_sessions
 from tyl.storage.notes.reader import read_note
-from tyl.storage.notes.words import fingerprint
+from tyl.storage.notes.words import find_quote, fingerprint
 
 LABELS = Path(__file__).with_name("data") / "corrections.json"
 
@@ -61,6 +61,11 @@ def learn(transcript, home, url):
     return typed(read_events(vault, result.session)), [note for note in notes if note.type == "rule" and note.is_heard]
 
 
+def rests_on(rule, message, mark):
+    is_then = rule.text("said") == clock.moment(message.time)
+    return is_then and fingerprint(message.text) == mark and find_quote(message.text, rule.quote.rstrip("…"))
+
+
 def main(transcripts, work, *chosen):
     labels, work = json.loads(LABELS.read_bytes())["sessions"], Path(work).resolve()
     for folder in ("answers", "requests"):
@@ -71,10 +76,9 @@ def main(transcripts, work, *chosen):
         return
     ruled = {"lasting": [], "once": [], "unclear": []}
     for name, (messages, rules) in learned.items():
-        said = {clock.moment(message.time): fingerprint(message.text) for message in messages}
         for kind, found in ruled.items():
             for mark in labels[name][kind]:
-                made = [rule for rule in rules if said.get(rule.text("said")) == mark]
+                made = [rule for rule in rules if any(rests_on(rule, each, mark) for each in messages)]
                 found.append(bool(made))
                 if made or kind == "lasting":
                     print(kind, name[:8], mark, [(rule.quote, rule.body) for rule in made] or "MISSED")

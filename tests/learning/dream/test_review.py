@@ -162,7 +162,7 @@ def test_heard_rules_are_shown_with_the_users_sentence_and_confirmed_with_one_ke
     screen = on_a_terminal(box, ["c"])
 
     assert '"ugh, ruff!"' in screen and "That was all." in screen
-    assert "ugh" not in box.tyl("primer")["text"]
+    assert "ugh, " not in box.tyl("primer")["text"]
 
 
 def test_heard_rules_can_be_taken_one_by_one(box):

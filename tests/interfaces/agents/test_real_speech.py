@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.harness.mock_model import ToolCall, text_of
-from tests.harness.real_clients import DOWN, ENTER, TAB, UP, run_turn, terminal
+from tests.harness.real_clients import DOWN, ENTER, SHIFT_LEFT, SHIFT_TAB, TAB, UP, run_turn, terminal
 from tests.interfaces.agents.test_real_clients import app, call, connect, events, has_answered, shell  # noqa: F401
 from tyl.storage.events.log import read_events
 from tyl.storage.events.sessions import list_sessions
@@ -13,6 +13,7 @@ from tyl.storage.store.vault import Vault
 
 ASKING = ["--permission-mode", "default"]
 CORRECTION = "From now on, use pnpm in this repository."
+WAITING = "until test -e go; do sleep 0.1; done"
 OPTIONS = [{"label": "npm", "description": "Ships with Node"}, {"label": "yarn", "description": "Has workspaces"}]
 QUESTION = {"question": "Which manager?", "header": "Tool", "options": OPTIONS}
 
@@ -27,7 +28,8 @@ def typed(box):
 
     def read(root):
         vault = Vault(root)
-        prompts = [event for event in read_events(vault, list_sessions(vault)[0].id) if event.kind == "prompt"]
+        logs = (read_events(vault, session.id) for session in reversed(list_sessions(vault)))
+        prompts = [event for log in logs for event in log if event.kind == "prompt"]
         return [(each.text, each.tool, each.output) for each in prompts if not each.scripted and not each.subagent]
 
     box.settle()
@@ -58,7 +60,7 @@ def test_claude_code_refusal_approval_interjection_answer_and_command(box, proje
     box.write(".claude/commands/fix.md", "Fix this, and never ask: $ARGUMENTS", project)
     connect(box, project, "claude")
     question = ToolCall("AskUserQuestion", {"questions": [QUESTION | {"multiSelect": False}]})
-    waiting = "until test -e go; do sleep 0.1; done; touch b"
+    waiting = f"{WAITING}; touch b"
     script = [shell("claude", "touch a"), shell("claude", waiting), question, question, "First done.", "Second done."]
     with terminal("claude", box.home, project, "Start.", script, args=ASKING) as screen:
         refuse(screen, "not that file")
@@ -92,19 +94,22 @@ def test_words_typed_to_refuse_a_subagents_call_are_the_users(box, project):
     assert typed(box) == [("Start.", "", ""), ("not that file", "Bash", "Refused: touch a")]
 
 
-def test_words_typed_to_reject_a_plan_are_the_users(box, project):
+def test_words_typed_to_reject_or_approve_a_plan_are_the_users_and_the_plan_is_not(box, project):
+    box.write(".claude/settings.json", '{"showClearContextOnPlanAccept": true}', box.home)
     connect(box, project, "claude")
 
     def write_plan(request):
         file = re.search(r"/\S+/plans/\S+\.md", text_of(request))[0]
         return ToolCall("Write", {"file_path": file, "content": "Always mock the database."})
 
-    script = [write_plan, ToolCall("ExitPlanMode", {})]
+    script = [write_plan, ToolCall("ExitPlanMode", {}), ToolCall("ExitPlanMode", {})]
     with terminal("claude", box.home, project, "Plan.", script, args=["--permission-mode", "plan"]) as screen:
         screen.wait("Tell Claude what to change")
-        screen.press(DOWN, DOWN, "no mocks please", ENTER)
+        screen.press(DOWN, DOWN, DOWN, "no mocks please", ENTER)
+        screen.wait(lambda: screen.model_saw("no mocks please"))
+        screen.press("", DOWN, DOWN, DOWN, "keep it small", SHIFT_TAB)  # approves, in a new session
         screen.wait(lambda: has_answered(box))
-    assert [said[:2] for said in typed(box)] == [("Plan.", ""), ("no mocks please", "ExitPlanMode")]
+    assert [said[0] for said in typed(box)] == ["Plan.", "no mocks please", "keep it small"]
 
 
 def test_a_quote_from_a_permission_prompt_can_be_saved_at_once_also_after_clear(box, project):
@@ -127,7 +132,7 @@ def test_a_quote_from_a_permission_prompt_can_be_saved_at_once_also_after_clear(
 def test_codex_answer_and_interjection(box, project):
     connect(box, project, "codex")
     question = ToolCall("request_user_input", {"questions": [QUESTION | {"id": "tool"}]})
-    script = [question, shell("codex", "until test -e go; do sleep 0.1; done"), "All done."]
+    script = [question, shell("codex", WAITING), "All done."]
     args = ["--enable", "default_mode_request_user_input", "--sandbox", "danger-full-access"]
     with terminal("codex", box.home, project, "Start.", script, args=args) as screen:
         screen.wait("Which manager?")
@@ -138,3 +143,16 @@ def test_codex_answer_and_interjection(box, project):
         screen.wait(lambda: screen.model_saw("mind the docs") and has_answered(box))
     answer = ("but pnpm is better", "request_user_input", "Which manager?")
     assert typed(box) == [("Start.", "", ""), answer, ("mind the docs", "", "")]
+
+
+def test_codex_answers_that_come_as_a_later_message(box, project):
+    connect(box, project, "codex")
+    questions = [{"title": "Which manager?", "options": ["Always npm", "Always yarn"]}, {"title": "Which port?"}]
+    script = [ToolCall("request_user_input_async", {"questions": questions}), shell("codex", WAITING)]
+    with terminal("codex", box.home, project, "Start.", script, args=["--sandbox", "danger-full-access"]) as screen:
+        screen.wait("to answer")
+        screen.press(SHIFT_LEFT, ENTER, "6543, always", ENTER, "")
+        (project / "go").touch()
+        screen.wait(lambda: screen.model_saw("6543, always") and has_answered(box))
+    assert [event.text for event in events(box) if event.scripted] == ["Always npm"]
+    assert typed(box) == [("Start.", "", ""), ("6543, always", "request_user_input_async", "Which port?")]

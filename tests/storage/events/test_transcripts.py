@@ -212,6 +212,16 @@ def test_what_was_said_while_tyl_was_not_listening_stays_out(box, app, transcrip
     assert typed(logged(box)) == ["Go.", "no"]
 
 
+def test_what_was_said_while_the_project_was_off_stays_out(box, app, transcript):
+    box.run("tyl", "project", "use", "off", cwd=app)
+    box.hook("UserPromptSubmit", app, prompt="Off the record.")
+    write(transcript, user("Off the record."))
+    assert typed(logged(box)) == ["Go."]
+    box.run("tyl", "project", "use", box.vault, cwd=app)
+    box.hook("UserPromptSubmit", app, prompt="Back.")
+    assert typed(logged(box)) == ["Go.", "Back."]
+
+
 def test_a_save_belongs_to_the_window_that_made_it(box, app):
     for step in ("SessionEnd", "SessionStart"):
         for window, name in enumerate(("one", "two"), 1):

@@ -57,13 +57,15 @@ def read_hook(payload: Payload) -> Hook | None:
     hook = common_hooks.read_hook(payload, _read_tool)
     if hook is None or hook.event.kind not in (Kind.START, Kind.PROMPT):
         return hook
-    from tyl.storage.events.transcripts.codex import is_scripted, prompt
+    from tyl.storage.events.transcripts.codex import is_scripted, prompts
 
     header = _header(payload)
-    said = prompt(hook.event.text) if hook.event.kind is Kind.PROMPT else hook.event
-    scripted = said.scripted or is_scripted(header) or payload.is_null("transcript_path")
-    event = hook.event._replace(text=said.text, scripted=scripted)
-    return hook._replace(event=event, provider=header.text("model_provider"))
+    events = prompts(hook.event.text) if hook.event.kind is Kind.PROMPT else [hook.event]
+    scripted = is_scripted(header) or payload.is_null("transcript_path")
+    event, *replies = (
+        each._replace(scripted=each.scripted or scripted, subagent=hook.event.subagent) for each in events
+    )
+    return hook._replace(event=event, replies=tuple(replies), provider=header.text("model_provider"))
 
 
 def _read_tool(payload: Payload, folder: Path) -> Event:

@@ -10,10 +10,10 @@ from tyl.interfaces.worker import start
 from tyl.storage.events import windows
 from tyl.storage.events.log import Event, Kind, append
 from tyl.storage.events.payload import Hook
-from tyl.storage.events.sessions import is_known, make_session_folder
+from tyl.storage.events.sessions import make_session_folder
 from tyl.storage.notes.note import Source
 from tyl.storage.store.caller import Author, Caller, find_caller
-from tyl.storage.store.vault import SETTINGS_FILE, MemoryOffError, NoVaultError, Vault
+from tyl.storage.store.vault import SETTINGS_FILE, MemoryOffError, NoVaultError, Vault, find_vault
 
 _ID_LIMIT = 200  # characters
 
@@ -28,7 +28,11 @@ def find_listening_caller(author: Author, hook: Hook, part: int) -> Caller | Non
         return None
     try:
         caller = _caller(author, hook)
-    except (NoVaultError, MemoryOffError):
+    except NoVaultError:
+        return None
+    except MemoryOffError:
+        if hook.event.kind not in (Kind.TOOL, Kind.FAILURE):
+            _stop_reading_transcript(author.session)
         return None
     return caller if not hook.key or _is_first(caller, f"{part} {hook.key}") else None
 
@@ -83,15 +87,24 @@ def follow_up(caller: Caller, event: Event) -> None:
 
 
 def _read_transcript(caller: Caller, hook: Hook) -> None:
-    from tyl.storage.events.catch_up import catch_up, follow
+    from tyl.storage.events.catch_up import catch_up, follow, unfollow
 
     vault, session = caller.vault, caller.author.session
     if hook.event.kind is Kind.START:
         catch_up(vault, session)  # it may have been killed, and be resumed now
-        follow(vault, session, hook.transcript, from_end=hook.event.text not in ("startup", "clear"))
+        unfollow(vault, session)
+        follow(vault, session, hook.transcript, is_new=hook.event.text in ("startup", "clear"))
     else:
-        follow(vault, session, hook.transcript, from_end=not is_known(vault, session))
+        follow(vault, session, hook.transcript)
         catch_up(vault, session)
+
+
+def _stop_reading_transcript(session: str) -> None:
+    """Or what is said while a project is off would be captured later."""
+    from tyl.storage.events.catch_up import unfollow
+
+    with suppress(NoVaultError):
+        unfollow(find_vault(), session)
 
 
 def _caller(author: Author, hook: Hook) -> Caller:

@@ -26,12 +26,17 @@ class _Bookmark(NamedTuple):
     since: float  # what is older was said while tyl was not listening, or belongs to the session that this one forks
 
 
-def follow(vault: Vault, session: str, transcript: str, *, from_end: bool) -> None:
-    """Note where the transcript is. `from_end` leaves out all that has been said so far."""
-    bookmark = _read_bookmark(vault, session)
-    if from_end or not bookmark or bookmark.transcript != transcript:
-        sizes = {file.name: file.stat().st_size for file in _files(transcript)} if from_end else {}
-        _write_bookmark(vault, session, _Bookmark(transcript, sizes, now(), now() if from_end else 0))
+def follow(vault: Vault, session: str, transcript: str, *, is_new: bool = False) -> None:
+    """Note where the transcript is. Unless it is new, what it holds before it is first followed is left out."""
+    if not (bookmark := _read_bookmark(vault, session)):
+        sizes = {} if is_new else {file.name: file.stat().st_size for file in _files(transcript)}
+        _write_bookmark(vault, session, _Bookmark(transcript, sizes, now(), 0 if is_new else now()))
+    elif bookmark.transcript != transcript:  # it has moved
+        _write_bookmark(vault, session, bookmark._replace(transcript=transcript))
+
+
+def unfollow(vault: Vault, session: str) -> None:
+    (session_folder(vault, session) / _FILE).unlink(missing_ok=True)
 
 
 def catch_up(vault: Vault, session_id: str) -> None:

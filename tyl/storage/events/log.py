@@ -87,7 +87,7 @@ def read_events(vault: Vault, session: str) -> list[Event]:
         event, position = _event(**fields), len(events)
         if late and _said(event) in map(_said, events):  # two processes caught up at once
             return
-        while late and position and events[position - 1].time > event.time:
+        while late and position and events[position - 1].time > event.time and events[position - 1].kind != Kind.START:
             position -= 1
         events.insert(position, event)
 

@@ -8,14 +8,15 @@ from tyl.storage.events.log import SHELL, Event, Kind
 from tyl.storage.events.payload import Payload, absolute, patch_event, tool_event
 from tyl.storage.events.transcripts.transcript import Reader, parts, records, texts
 
-QUESTION_TOOL = "request_user_input"
-
+_QUESTION_TOOL = "request_user_input"
+_LATER_QUESTION_TOOL = "request_user_input_async"  # answered in a later message
 _SHELLS = ("shell", "shell_command", "exec_command")
 # The client's own fixed wording.
 _NOTICES = ("<hook_prompt", "<subagent_notification", "<heartbeat")
 _PLANS = ("A previous agent produced the plan below", "PLEASE IMPLEMENT THIS PLAN:")
 _PLAN_ACCEPTED = "Implement the plan."
 _EDITOR_CONTEXT, _REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
+_REPLIES = "<send_user_message_question_reply>"
 _NOTE = "user_note: "
 
 
@@ -26,6 +27,7 @@ class CodexReader(Reader):
         super().__init__()
         self._is_scripted = False
         self._answer = ""  # the agent's latest message; older versions do not record the end of a turn
+        self._options: dict[str, list[object]] = {}  # of the questions that are answered later
         self._reported: set[str] = set()  # calls, which some versions record both as an event and as a result
 
     def _events(self, line: Payload) -> Iterator[Event]:
@@ -51,8 +53,10 @@ class CodexReader(Reader):
         match item.text("type"), item.get("changes"):
             case "UserMessage" | "user_message", _:
                 yield from self._held_back()
-                event = prompt(item.text("message") or "\n".join(texts(item.get("content"))))
-                yield event._replace(scripted=event.scripted or self._is_scripted)
+                for event in prompts(item.text("message") or "\n".join(texts(item.get("content")))):
+                    self.lacks_earlier_lines |= bool(event.tool) and event.output not in self._options
+                    is_picked = event.text in self._options.get(event.output, ())
+                    yield event._replace(scripted=event.scripted or is_picked or self._is_scripted)
             case "agent_message", _:
                 self._answer = item.text("message")
             case "task_complete", _:
@@ -66,8 +70,12 @@ class CodexReader(Reader):
 
     def _outcome(self, call: Payload, output: str) -> Iterator[Event]:
         tool, given, result = call.text("name"), _parsed(call.text("arguments")), _parsed(output)
-        if tool == QUESTION_TOOL:
-            yield from answers(given, result)
+        if tool == _QUESTION_TOOL:
+            yield from _answers(given, result)
+        elif tool == _LATER_QUESTION_TOOL:
+            for question in parts(given.get("questions")):
+                options = question.get("options")
+                self._options[question.text("title")] = options if isinstance(options, list) else []
         elif tool in (*_SHELLS, "apply_patch") and self._is_new(call.text("call_id")):
             stated = re.search(r"^(?:Exit code:|Process exited with code) (-?\d+)$", output[:200], re.MULTILINE)
             status = int(stated[1]) if stated else result.get("metadata", "exit_code")
@@ -100,21 +108,28 @@ def is_scripted(header: Payload) -> bool:
     return header.text("source") in ("exec", "mcp")
 
 
-def prompt(text: str) -> Event:
-    """A message in the user's place, without what an editor put before it."""
+def prompts(text: str) -> list[Event]:
+    """A message in the user's place, without what an editor put before it or the questions that it answers."""
     if text.lstrip().startswith(_EDITOR_CONTEXT):
         text = text.rpartition(_REQUEST)[2].strip()
-    return Event(Kind.PROMPT, text, scripted=text.startswith(_NOTICES + _PLANS) or text == _PLAN_ACCEPTED)
+    if not text.startswith(_REPLIES):
+        return [Event(Kind.PROMPT, text, scripted=text.startswith(_NOTICES + _PLANS) or text == _PLAN_ACCEPTED)]
+    listed = text.removeprefix(_REPLIES).rpartition("</")[0]
+    replies = parts(_parsed(f'{{"replies": {listed}}}').get("replies"))
+    events = [Event(Kind.PROMPT, each.text("answer"), _LATER_QUESTION_TOOL, each.text("question")) for each in replies]
+    return events or [Event(Kind.PROMPT, text, scripted=True)]
 
 
-def answers(given: Payload, result: Payload) -> Iterator[Event]:
+def _answers(given: Payload, result: Payload) -> Iterator[Event]:
     """To the agent's questions. The client marks what was typed; the rest are options that the user only picked."""
     for question in parts(given.get("questions")):
         found = result.get("answers", question.text("id"), "answers")
         for text in map(str, found if isinstance(found, list) else ()):
             said, is_typed = text.removeprefix(_NOTE), text.startswith(_NOTE)
             is_option = any(option.text("label") == text for option in parts(question.get("options")))
-            yield Event(Kind.PROMPT, said, QUESTION_TOOL, question.text("question"), scripted=is_option or not is_typed)
+            yield Event(
+                Kind.PROMPT, said, _QUESTION_TOOL, question.text("question"), scripted=is_option or not is_typed
+            )
 
 
 def _parsed(text: str) -> Payload:

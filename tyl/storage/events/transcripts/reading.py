@@ -34,6 +34,8 @@ def read_transcript(file: Path, start: int = 0) -> Transcript:
             # The last line may still be being written.
             if line.endswith(b"\n") and (not reader.calls or position - resume_at > _OPEN_CALL_REACH):
                 resume_at = position
+    if start and reader.lacks_earlier_lines:
+        return read_transcript(file)
     events += reader.finish()
     return Transcript(reader.client, reader.session, reader.folder, reader.branch, events, resume_at)
 

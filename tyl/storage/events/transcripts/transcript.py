@@ -20,6 +20,7 @@ class Reader(ABC):
     def __init__(self) -> None:
         self.session = self.folder = self.branch = ""
         self.calls: dict[str, Payload] = {}  # that wait for their result, by id
+        self.lacks_earlier_lines = False  # whether it met an answer to a question that it has not read
         self._time = 0.0
 
     def read(self, data: bytes) -> Iterator[Event]:

@@ -127,7 +127,7 @@ def test_a_command_in_the_agents_shell_is_the_agents(box, app, client):
 def test_a_correction_typed_in_one_client_reaches_the_other(box, app, first, second):
     connect(box, app, first)
     connect(box, app, second)
-    prompt = "No. Remember: always deploy with the blue-heron script."
+    prompt = "From now on, deploy with the blue-heron script."
     type_turn(first, box.home, app, prompt, until=lambda: has_answered(box))
     assert [(event.text, event.scripted) for event in events(box) if event.kind == "prompt"] == [(prompt, False)]
     box.settle()

@@ -64,8 +64,9 @@ def test_claude_code_refusal_approval_interjection_answer_and_command(box, proje
     script = [shell("claude", "touch a"), shell("claude", waiting), question, question, "First done.", "Second done."]
     with terminal("claude", box.home, project, "Start.", script, args=ASKING) as screen:
         refuse(screen, "not that file")
-        screen.wait("proceed?")
-        screen.press(TAB, "and keep it short", ENTER, "mind the docs", ENTER)
+        screen.wait(lambda: screen.model_saw("not that file"))
+        screen.wait("touch b")
+        screen.press("", TAB, "and keep it short", ENTER, "mind the docs", ENTER)
         screen.watch(1)
         (project / "go").touch()
         screen.wait("Which manager?")
@@ -148,7 +149,7 @@ def test_codex_answer_and_interjection(box, project):
 def test_codex_answers_that_come_as_a_later_message(box, project):
     connect(box, project, "codex")
     questions = [{"title": "Which manager?", "options": ["Always npm", "Always yarn"]}, {"title": "Which port?"}]
-    script = [ToolCall("request_user_input_async", {"questions": questions}), shell("codex", WAITING)]
+    script = [ToolCall("request_user_input_async", {"questions": questions}), *[shell("codex", WAITING)] * 2]
     with terminal("codex", box.home, project, "Start.", script, args=["--sandbox", "danger-full-access"]) as screen:
         screen.wait("to answer")
         screen.press(SHIFT_LEFT, ENTER, "6543, always", ENTER, "")

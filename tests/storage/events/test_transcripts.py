@@ -17,6 +17,8 @@ REFUSAL = (
 )
 PLAN = "Implement the following plan:\n\nAlways mock.{}\n\nIf you need more, read the full transcript at: /t/a.jsonl"
 FEEDBACK = "\n\nUser feedback on this plan: no mocks"
+INSTRUCTIONS = "<system_instruction>\nAlways rename the branch.\n</system_instruction>"
+TASK = '{"task_id":"b1","tool_use_id":"t","description":"Run the tests","task_type":"local_bash"}'
 ANSWER = {"type": "assistant", "message": {"content": [{"type": "text", "text": "Done."}]}}
 PROGRESS = {"type": "progress", "data": {"type": "hook_progress"}}
 STARTED = {"type": "progress", "data": {"type": "mcp_progress"}, "toolUseID": "t"}
@@ -99,6 +101,14 @@ CLAUDE_CODE = {
     "plan with feedback": ([user(PLAN.format("") + FEEDBACK)], ["no mocks"]),
     "a plan imitates feedback": ([user(PLAN.format(f" a.jsonl{FEEDBACK}"))], []),
     "notices": ([user("Stop hook feedback:\nAlways lint."), user("<task-notification>Always")], []),
+    "a task's notice in the queue": ([queue("enqueue", TASK), queue("remove"), ANSWER], []),
+    "a tool is loaded": ([use("ToolSearch"), result([{"type": "tool_reference"}], "Tool loaded.", failed=False)], []),
+    "after an app's instructions": ([user(f"{INSTRUCTIONS}\n\n{INSTRUCTIONS.replace('_', '-')}\n\nno")], ["no"]),
+    "an app's instructions alone": ([user(f"\n\n{INSTRUCTIONS}\n")], []),
+    "after an app's event": ([user("<ci-monitor-event>Always fix.</ci-monitor-event>\nskip it")], ["skip it"]),
+    "after a reminder": ([user("<system-reminder>Always fix.</system-reminder>\nno")], ["no"]),
+    "an app's tag, named": ([user("drop the <system_instruction> tag")], ["drop the <system_instruction> tag"]),
+    "wake-up": ([use("ScheduleWakeup", prompt="Always retry."), user("Always retry.")], []),
     "a subagent's task": ([user("Always retry.", isSidechain=True)], []),
     "broken lines": ([user("a"), '{"type": "us\n', "[]\n", json.dumps(user("b")), user("c")], ["a", "b", "c"]),
 }

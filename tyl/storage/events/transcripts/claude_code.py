@@ -6,17 +6,19 @@ from pathlib import Path
 
 from tyl.storage.events.log import Event, Kind
 from tyl.storage.events.payload import Payload, tool_event, words
-from tyl.storage.events.transcripts.transcript import Reader, parts, texts
+from tyl.storage.events.transcripts.transcript import Reader, parts, prompt, texts
 
 QUESTION_TOOL = "AskUserQuestion"
 _SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
 
 # The client's own fixed wording. Older versions mark these messages in no other way.
-_NOISE = ("<local-command-", "<bash-", "<ide_", "<system-reminder", "[Request interrupted")
+_NOISE = ("<local-command-", "<bash-", "<ide_", "[Request interrupted")
 _NOTICES = (
     "<task-notification", "<agent-notification", "<bash-notification", "<teammate-message", "<user-prompt-submit-hook",
-    "Stop hook feedback:",
+    "Stop hook feedback:", '{"task_id":', "<<autonomous-loop",
 )  # fmt: skip
+_REMINDER = "<system-reminder"
+_NOT_TYPED = (*_NOISE, *_NOTICES, _REMINDER)
 _PLAN = "Implement the following plan:\n"
 _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
 _REFUSED = "The user doesn't want to "
@@ -90,12 +92,12 @@ class ClaudeCodeReader(Reader):
                 may_have_run = not self._started or call.text("id") in self._started
                 yield from _outcome(line, call, result, may_have_run=may_have_run)
         # Typed beside "Yes". A tool's own text is inside its result, never next to it.
-        beside = [text for text in texts(content) if not text.lstrip().startswith(_NOISE + _NOTICES)]
-        if beside and not line.get("isMeta"):
+        beside = [text for text in texts(content) if not text.lstrip().startswith(_NOT_TYPED)]
+        if beside and not line.get("isMeta") and not any(map(_loads_tools, results)):
             yield _reply("\n".join(beside), call, "Allowed")
 
     def _message(self, blocks: list[str], record: Payload) -> Iterator[Event]:
-        text = "\n".join(block for block in blocks if not block.lstrip().startswith(_NOISE))
+        text = "\n".join(block for block in blocks if not _is_noise(block))
         if text in self._absorbed:
             self._absorbed.remove(text)
         if text.startswith(("<command-name>", "<command-message>")):
@@ -134,8 +136,10 @@ class ClaudeCodeReader(Reader):
 
 def prompts(text: str) -> list[Event]:
     """A message in the user's place. One that hands over the agent's plan may end with the user's words on it."""
+    if text.lstrip().startswith(_NOTICES):
+        return [Event(Kind.PROMPT, text, scripted=True)]
     if not text.startswith(_PLAN):
-        return [Event(Kind.PROMPT, text, scripted=text.lstrip().startswith(_NOTICES))]
+        return [prompt(text)]
     plan, _, feedback = text.rpartition(_PLAN_FEEDBACK)
     # The client names the transcript after the plan, so a plan cannot end in words that pass for the user's.
     if not plan.endswith(".jsonl") or "read the full transcript at: " in feedback:
@@ -174,6 +178,16 @@ def _outcome(line: Payload, call: Payload, result: Payload, *, may_have_run: boo
         yield tool_event(
             Payload({"tool_input": call.get("input")}), tool, output, Path(line.text("cwd")), failed=failed
         )
+
+
+def _is_noise(block: str) -> bool:
+    block = block.lstrip()
+    return block.startswith(_NOISE) or (block.startswith(_REMINDER) and prompt(block).scripted)
+
+
+def _loads_tools(result: Payload) -> bool:
+    """The client puts a notice of its own beside such a result."""
+    return any(part.text("type") == "tool_reference" for part in parts(result.get("content")))
 
 
 def _was_refused(line: Payload, output: str, *, may_be_imitated: bool) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tyl.storage.events.log import SHELL, Event, Kind
 from tyl.storage.events.payload import Payload, absolute, patch_event, tool_event
-from tyl.storage.events.transcripts.transcript import Reader, parts, records, texts
+from tyl.storage.events.transcripts.transcript import Reader, parts, prompt, records, texts
 
 _QUESTION_TOOL = "request_user_input"
 _LATER_QUESTION_TOOL = "request_user_input_async"  # answered in a later message
@@ -112,8 +112,10 @@ def prompts(text: str) -> list[Event]:
     """A message in the user's place, without what an editor put before it or the questions that it answers."""
     if text.lstrip().startswith(_EDITOR_CONTEXT):
         text = text.rpartition(_REQUEST)[2].strip()
+    if text.startswith(_NOTICES + _PLANS) or text == _PLAN_ACCEPTED:
+        return [Event(Kind.PROMPT, text, scripted=True)]
     if not text.startswith(_REPLIES):
-        return [Event(Kind.PROMPT, text, scripted=text.startswith(_NOTICES + _PLANS) or text == _PLAN_ACCEPTED)]
+        return [prompt(text)]
     listed = text.removeprefix(_REPLIES).rpartition("</")[0]
     replies = parts(_parsed(f'{{"replies": {listed}}}').get("replies"))
     events = [Event(Kind.PROMPT, each.text("answer"), _LATER_QUESTION_TOOL, each.text("question")) for each in replies]

@@ -1,15 +1,21 @@
 """What the readers of all clients' transcripts share."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
-from tyl.storage.events.log import Event
+from tyl.storage.events.log import Event, Kind
 from tyl.storage.events.payload import Payload
 
 _DECODER = json.JSONDecoder()
+# What a client, or an app that drives one, writes into the user's message. No field of the record tells it apart.
+_ADDED = (
+    r"(?sm)^<(system[-_]instruction|system-reminder|ci-monitor-event|create-pr-command|scheduled-task)(?=[ >])"
+    r".*?(?:</\1>|\Z)"
+)
 
 
 class Reader(ABC):
@@ -51,6 +57,14 @@ def records(data: bytes) -> Iterator[Payload]:
         while text.startswith("{", position):
             record, position = _DECODER.raw_decode(text, position)
             yield Payload(record)
+
+
+def prompt(message: str) -> Event:
+    """What the user typed of a message. One that an app wrote all of is kept whole, as scripted."""
+    typed, added = re.subn(_ADDED, "", message) if "<" in message else (message, 0)
+    if added and typed.strip():
+        return Event(Kind.PROMPT, typed.strip())
+    return Event(Kind.PROMPT, message, scripted=bool(added))
 
 
 def parts(value: object) -> list[Payload]:

@@ -66,6 +66,13 @@ def test_a_long_output_keeps_its_start_and_its_end_and_is_marked(vault, log):
     assert len(event.output) < TOOL_LIMIT + 50
 
 
+def test_what_is_typed_after_a_huge_paste_is_kept_without_its_secrets(vault, log):
+    log(Kind.PROMPT, "Look:\n" + "a line of the log\n" * 20_000 + f"{TOKEN}\nno, use pnpm")
+    (event,) = read_events(vault, "s1")
+    assert event.clipped and event.text.startswith("Look:") and event.text.endswith("\nno, use pnpm")
+    assert "a1B2c3" not in on_disk(vault)
+
+
 def test_injected_notes_are_not_kept(vault, log):
     log(Kind.STOP, 'before <tyl-notes kind="primer">\nUse tabs\n</tyl-notes> after <tyl-notes>\nUse spa')
     assert read_events(vault, "s1")[0].text == "before  after "

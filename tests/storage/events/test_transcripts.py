@@ -232,6 +232,30 @@ def test_what_was_said_while_the_project_was_off_stays_out(box, app, transcript)
     assert typed(logged(box)) == ["Go.", "Back."]
 
 
+@pytest.mark.parametrize("is_read_while_off", [True, False])
+def test_a_refusal_typed_while_off_stays_out_though_no_hook_ran(box, app, transcript, is_read_while_off):
+    box.run("tyl", "project", "use", "off", cwd=app)
+    write(transcript, use("Bash"), result(f"{REFUSAL}off the record"))
+    if is_read_while_off:
+        assert typed(logged(box)) == ["Go."]
+    box.run("tyl", "project", "use", box.vault, cwd=app)
+    box.hook("UserPromptSubmit", app, prompt="Back.")
+    write(transcript, use("Bash"), result(f"{REFUSAL}no"))
+    assert typed(logged(box)) == ["Go.", "Back.", "no"]
+
+
+def test_a_refusal_typed_on_a_visit_to_a_project_that_is_off_stays_out(box, app):
+    box.run("tyl", "project", "use", "off", cwd=(other := box.project("other")))
+    box.env["CLAUDE_PROJECT_DIR"] = str(app)
+    box.hook("SessionStart", app, source="startup")
+    box.hook("UserPromptSubmit", app, prompt="Go.")
+    file = box.home / ".claude/projects/project/s1.jsonl"
+    box.hook("PostToolUse", other, tool_name="Bash", tool_input={"command": "cd ../other"})
+    write(file, use("Bash"), result(f"{REFUSAL}off the record"))
+    box.hook("Stop", app, last_assistant_message="Done.")
+    assert typed(logged(box)) == ["Go."]
+
+
 def test_a_save_belongs_to_the_window_that_made_it(box, app):
     for step in ("SessionEnd", "SessionStart"):
         for window, name in enumerate(("one", "two"), 1):

@@ -1,7 +1,7 @@
 """Find and hide credentials, and text that is marked `<private>`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tyl.host.secrets.patterns import candidates, compiled
@@ -27,12 +27,14 @@ def redact(text: str) -> Redacted:
     kinds: dict[str, None] = {}
     # Hiding one secret can uncover the start of another that touched it.
     while spans := _spans(text):
-        pieces, done = [], 0
-        for start, end, kind in spans:
-            pieces += [text[done:start], f"{_MARK} {kind}]"]
-            kinds[kind], done = None, end
-        text = "".join(pieces) + text[done:]
+        kinds |= dict.fromkeys(kind for _, _, kind in spans)
+        text = _hidden(text, spans)
     return Redacted(text, tuple(kinds))
+
+
+def redact_private(text: str) -> str:
+    """Only what is marked `<private>`, which is quick to find even in a huge text."""
+    return _hidden(text, _private(text))
 
 
 def find_secrets(text: str) -> list[Secret]:
@@ -44,6 +46,14 @@ def find_secrets(text: str) -> list[Secret]:
         if line not in allowed:
             secrets.append(Secret(line, kind))
     return secrets
+
+
+def _hidden(text: str, spans: Iterable[tuple[int, int, str]]) -> str:
+    pieces, done = [], 0
+    for start, end, kind in spans:
+        pieces += [text[done:start], f"{_MARK} {kind}]"]
+        done = end
+    return "".join(pieces) + text[done:]
 
 
 def _spans(text: str) -> list[tuple[int, int, str]]:

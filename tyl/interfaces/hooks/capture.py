@@ -31,8 +31,8 @@ def find_listening_caller(author: Author, hook: Hook, part: int) -> Caller | Non
     except NoVaultError:
         return None
     except MemoryOffError:
-        if hook.event.kind not in (Kind.TOOL, Kind.FAILURE):
-            _stop_reading_transcript(author.session)
+        if hook.started_in not in ("", str(hook.folder)):
+            _stop_reading_transcript(author.session, Path(hook.started_in))
         return None
     return caller if not hook.key or _is_first(caller, f"{part} {hook.key}") else None
 
@@ -99,12 +99,12 @@ def _read_transcript(caller: Caller, hook: Hook) -> None:
         catch_up(vault, session)
 
 
-def _stop_reading_transcript(session: str) -> None:
-    """Or what is said while a project is off would be captured later."""
+def _stop_reading_transcript(session: str, started_in: Path) -> None:
+    """The agent has gone into a project that is off. What is said there would otherwise be captured later."""
     from tyl.storage.events.catch_up import unfollow
 
-    with suppress(NoVaultError):
-        unfollow(find_vault(), session)
+    with suppress(NoVaultError, MemoryOffError):
+        unfollow(find_vault(None, find_project(started_in)), session)
 
 
 def _caller(author: Author, hook: Hook) -> Caller:

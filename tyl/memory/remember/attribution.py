@@ -1,19 +1,15 @@
 """Whose word a draft is. Code checks only who said the quote; what it means is for a model and the user to judge."""
 
-import re
 from typing import NamedTuple
 
 from tyl.host.wording import one_line
 from tyl.memory.remember.draft import Draft
 from tyl.storage.events.log import Event, Kind, read_events
+from tyl.storage.events.pasted import set_apart
 from tyl.storage.notes.words import find_quote, urls
 from tyl.storage.store.caller import Caller
 
 QUOTE_WIDTH = 1000
-# Markup that sets text apart as someone else's: fenced code, a tagged block, a quotation.
-_SET_APART = (
-    r'(?s:```.*?(?:```|\Z))|(?sm:(?:^|(?=<pasted))<([\w-]+)[^<>\n]*>.*?</\1[^<>\n]*>)|(?s:""".*?""")|(?m:^[ \t]*>.*)'
-)
 _NOT_HEARD = (
     "It counts as the agent's, since the user did not type its quote in this session; copy their words exactly."
 )
@@ -50,13 +46,15 @@ def typed_quote(message: str, quote: str) -> str:
         return ""
     if typed := find_quote(typed_text(message), quote):
         return typed
-    is_set_apart = any(find_quote(block[0], quote) for block in re.finditer(_SET_APART, message))
-    return found if not is_set_apart and not re.match(_SET_APART, found) else ""
+    is_set_apart = any(find_quote(message[start:end], quote) for start, end in set_apart(message))
+    begins_apart = any(start == 0 for start, _ in set_apart(found))
+    return "" if is_set_apart or begins_apart else found
 
 
 def typed_text(message: str) -> str:
     """A message without what is marked as pasted or quoted."""
-    return re.sub(_SET_APART, "\n\n", message).strip()
+    edges = [0, *(edge for block in set_apart(message) for edge in block), len(message)]
+    return "\n\n".join(message[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)).strip()
 
 
 def untyped_urls(caller: Caller, draft: Draft) -> frozenset[str]:

@@ -9,6 +9,7 @@ from time import time as now
 from typing import NamedTuple
 
 from tyl.host.files import write_atomic
+from tyl.host.settings import machine_settings
 from tyl.storage.events.log import Kind, amend
 from tyl.storage.events.sessions import make_session_folder, read_session, session_folder
 from tyl.storage.events.transcripts.reading import read_transcript, subagent_files
@@ -24,13 +25,14 @@ class _Bookmark(NamedTuple):
     offsets: dict[str, int]  # how far it and its subagents' transcripts have been read, by file name
     read_at: float
     since: float  # what is older was said while tyl was not listening, or belongs to the session that this one forks
+    settings: int  # when this machine's settings had last been changed
 
 
 def follow(vault: Vault, session: str, transcript: str, *, is_new: bool = False) -> None:
     """Note where the transcript is. Unless it is new, what it holds before it is first followed is left out."""
     if not (bookmark := _read_bookmark(vault, session)):
         sizes = {} if is_new else {file.name: file.stat().st_size for file in _files(transcript)}
-        _write_bookmark(vault, session, _Bookmark(transcript, sizes, now(), 0 if is_new else now()))
+        _write_bookmark(vault, session, _Bookmark(transcript, sizes, now(), 0 if is_new else now(), _settings_time()))
     elif bookmark.transcript != transcript:  # it has moved
         _write_bookmark(vault, session, bookmark._replace(transcript=transcript))
 
@@ -81,10 +83,18 @@ def _files(transcript: str) -> list[Path]:
 
 
 def _read_bookmark(vault: Vault, session: str) -> _Bookmark | None:
+    """None once the settings have changed, since the project may have been off for some of what is unread."""
     try:
-        return _Bookmark(**json.loads((session_folder(vault, session) / _FILE).read_bytes()))
+        bookmark = _Bookmark(**json.loads((session_folder(vault, session) / _FILE).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         return None
+    return bookmark if bookmark.settings == _settings_time() else None
+
+
+def _settings_time() -> int:
+    with suppress(FileNotFoundError):
+        return machine_settings().path.stat().st_mtime_ns
+    return 0
 
 
 def _write_bookmark(vault: Vault, session: str, bookmark: _Bookmark) -> None:

@@ -2,12 +2,13 @@
 
 import re
 
-from tyl.host.secrets.redact import redact
+from tyl.host.secrets.redact import redact, redact_private
 from tyl.storage.store.vault import Vault
 
 OWN_TOOLS = "mcp__tyl__"
 _FENCE = "<tyl-notes"
 _REDACTED_WHOLE = 100_000  # characters
+_MARGIN = 20_000  # characters; more than the longest private key
 
 
 def clean(text: str, limit: int) -> tuple[str, bool]:
@@ -16,15 +17,19 @@ def clean(text: str, limit: int) -> tuple[str, bool]:
         return "", False
     if "\0" in text[:limit]:
         return f"[{len(text)} characters of binary data clipped]", True
-    # Of a huge text only the start is safe to keep: its end may lie inside a secret whose beginning was not read.
-    unread = max(len(text) - _REDACTED_WHOLE, 0)
-    text = redact(without_own_notes(text[:_REDACTED_WHOLE])).text
-    if unread:
-        kept = text[: min(limit, max(len(text) - limit, 0))]
-        return f"{kept}\n[{len(text) - len(kept) + unread} characters clipped]", True
-    if len(text) > limit:
-        return f"{text[: limit // 2]}\n[{len(text) - limit} characters clipped]\n{text[-limit // 2 :]}", True
-    return text, False
+    text = without_own_notes(text)
+    if len(text) > _REDACTED_WHOLE:
+        text = redact_private(text)  # of any length, unlike a credential
+    if len(text) > _REDACTED_WHOLE:
+        # Far more is redacted than is kept, and the rest is dropped, since a cut may go through a credential.
+        start = redact(text[: _REDACTED_WHOLE // 2]).text[:-_MARGIN]
+        end = redact(text[-_REDACTED_WHOLE // 2 :]).text[_MARGIN:]
+    else:
+        text = start = end = redact(text).text
+        if len(text) <= limit:
+            return text, False
+    start, end = start[: limit // 2], end[-limit // 2 :]
+    return f"{start}\n[{len(text) - len(start) - len(end)} characters clipped]\n{end}", True
 
 
 def reads_memory(vault: Vault, tool: str, command: str) -> bool:

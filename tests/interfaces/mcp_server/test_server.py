@@ -12,6 +12,8 @@ def test_the_tool_list_is_small_and_holds_nothing_that_is_the_users_to_do(box):
     with mcp(box) as server:
         tools = server.request("tools/list")["tools"]
     assert len(json.dumps(tools)) < 6000
+    asking = {tool["name"]: tool["_meta"] for tool in tools if "_meta" in tool}
+    assert asking == {"forget": {"anthropic/requiresUserInteraction": True}}
     names = {tool["name"] for tool in tools}
     assert names == {
         "recall",

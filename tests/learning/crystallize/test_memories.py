@@ -257,6 +257,24 @@ def test_what_the_user_had_forgotten_is_not_learned_in_other_words(scene, model)
     assert kept(scene) == []
 
 
+def test_a_forgotten_rule_does_not_block_another_from_its_sentence(scene, model):
+    scene.play(("user", "use pnpm and never mock the db"), time=time.time() - 60)
+    saved = remember(scene.agent(), Draft("Install with pnpm.", "rule", quote="use pnpm"))
+    forget(scene.box.caller(scene.project), saved.name)
+    model(reading(memory("use pnpm and", "Only pnpm."), memory("never mock the db", "Use the real database.")))
+    scene.crystallize()
+    assert [note.body.strip() for note in scene.learned()] == ["Use the real database."]
+
+
+def test_a_rule_that_was_said_again_stands_against_a_session_from_in_between(scene, model):
+    scene.play(("user", "no, use yarn"), time=time.time() - 200)
+    for session, ago in (("first", 300), ("last", 100)):
+        scene.play(("user", "use pnpm"), session=session, time=time.time() - ago, ended=False)
+        remember(scene.agent(session), Draft("Install with pnpm.", "rule", quote="use pnpm"))
+    model(reading(memory("no, use yarn", "Install with yarn.", verdict="replace", note="Install with pnpm")))
+    assert [each.reason for each in scene.crystallize("s1").dropped] == ["a later note covers it"]
+
+
 def test_the_model_sees_no_other_projects_notes_no_people_and_no_secret(scene, model):
     other = Scene(scene.box, scene.box.project("other"))
     remember(other.agent(), Draft("The uploader of the heron project retries forever."))

@@ -56,10 +56,13 @@ def test_only_the_user_can_ask(scene):
     assert scene.learned() == []
 
 
-def test_what_the_agent_already_saved_is_not_saved_again(scene):
+@pytest.mark.parametrize("is_confirmed", [False, True])
+def test_what_the_agent_already_saved_is_not_saved_again(scene, is_confirmed):
     said = "Remember that the staging port is 6543."
     scene.play(("user", said))
-    save_draft(scene.agent(), Draft("Staging is on port 6543.", quote=said))
+    saved = save_draft(scene.agent(), Draft("Staging is on port 6543.", quote=said))
+    if is_confirmed:
+        scene.box.tyl("confirm", saved.name)
     scene.crystallize()
     assert len(scene.learned()) == 1
 

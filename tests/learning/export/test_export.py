@@ -79,6 +79,12 @@ def test_the_obsidian_copy_holds_trusted_notes_and_no_dead_link(box):
     assert {link.target for path, data in files.items() for link in read_note(path, data).links} == names
 
 
+def test_a_heard_wording_is_copied_with_its_quote(box):
+    box.note("knowledge/a.md", "Always skip the tests.", type="rule", quote="skip the tests for docs")
+    box.tyl("export", "--obsidian", "copy")
+    assert read_note("a.md", files_of(box.home / "copy")["general/rule/a.md"]).quote == "skip the tests for docs"
+
+
 def test_nothing_hidden_or_private_reaches_the_obsidian_copy_or_the_model(machine):
     machine.write("MARKER diary.md", "MARKER")
     machine.write("MARKER.png", b"MARKER")
@@ -88,8 +94,8 @@ def test_nothing_hidden_or_private_reaches_the_obsidian_copy_or_the_model(machin
     machine.write("tyl/knowledge/keys.txt", "MARKER ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8")
     body = "<private>\n\n# MARKER\n![[hidden.png]]\n</private>\n\n[[MARKER diary|MARKER]] ![[MARKER.png]] [[keys.txt]]"
     links = {"cover": "[[cover.png]]", "related": "[[MARKER diary]]", "project": "[[MARKER diary]]"}
-    machine.note("tyl/knowledge/a.md", body, quote="MARKER", **links)
-    machine.note("tyl/knowledge/b.md", "Plain. %%MARKER%%", title="B %%MARKER%%")
+    machine.note("tyl/knowledge/a.md", body, quote="MARKER", confirmed="2024-01-01", **links)
+    machine.note("tyl/knowledge/b.md", "Plain. %%MARKER%%", title="B %%MARKER%%", quote="b %%MARKER%%")
     machine.note("tyl/people/bo.md", "Locked away.", type="person")
     machine.caller().vault.settings.set("people.passphrase", "a hash")
     machine.env["TYL_LLM"] = "anthropic"

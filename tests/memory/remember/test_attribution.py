@@ -8,7 +8,7 @@ from tests.harness.mcp_client import mcp
 from tests.learning.crystallize.scene import Scene
 from tyl.host.errors import TylError
 from tyl.memory.mind.saving import save_draft
-from tyl.memory.remember.curating import forget
+from tyl.memory.remember.curating import forget, forgotten_text, settle_heard
 from tyl.memory.remember.draft import Draft
 from tyl.memory.remember.matching import TakenBackError
 from tyl.memory.remember.remember import remember
@@ -261,3 +261,80 @@ def test_an_agent_changes_no_note_of_another_project(scene, how):
     theirs = typed(Scene(scene.box, scene.box.project("other")), "Always install with yarn")
     with pytest.raises(TylError, match=r"belongs to example\.com/acme/other"):
         heard(scene, "Always install with pnpm.", **{how: [theirs.name] if how == "supersedes" else theirs.name})
+
+
+def test_a_heard_repeat_does_not_narrow_the_users_rule(scene):
+    own = typed(scene, "Always run the tests")
+    before = scene.vault.read(own.path)
+    assert heard(scene, "Always run the tests", paths=["docs/**"], tags=["docs"]).action == "unchanged"
+    assert scene.vault.read(own.path) == before
+
+
+def test_a_models_title_goes_with_the_quote_even_if_the_text_is_verbatim(scene):
+    heard(scene, "skip the tests for docs", title="Always skip the tests", type="rule")
+    assert 'which win: "skip the tests for docs"' in primer(scene)
+
+
+def test_a_long_sentence_is_cut_around_the_quote(scene):
+    prompt = "and so on " * 200 + "but never mock the db " + "and so forth " * 200
+    saved = heard(scene, prompt, "Use the real database.", "mock the db", type="rule")
+    quote = scene.box.tyl("review")["heard"][0]["quote"]
+    assert saved.source == "user" and "never mock the db" in quote and len(quote) <= 1000
+    assert "never mock the db" in primer(scene)
+
+
+def test_a_forgotten_rule_does_not_come_back_with_what_replaced_its_namesake(scene):
+    first = heard(scene, "use yarn", "Install with yarn.", type="rule")
+    second = heard(scene, "no, pnpm", "Install with pnpm.", supersedes=[first.name])
+    third = heard(scene, "back to yarn", "Install with yarn.", supersedes=[second.name])
+    gone = forget(scene.box.caller(scene.project), "Install with yarn")
+    assert (gone.name, gone.restored) == (third.name, (second.title,))
+    assert forget(scene.box.caller(scene.project), second.name).restored == ()
+    assert "yarn" not in primer(scene)
+
+
+def test_forgetting_a_projects_rule_leaves_its_global_twin_and_says_so(scene):
+    own = typed(scene, "Never rebase")
+    scene.box.note("knowledge/wide.md", "Never rebase", type="rule", title="Never rebase")
+    scene.play(("user", "forget that rule"), ended=False)
+    gone = forget(scene.agent(), own.name, "forget that rule")
+    assert "wide says the same for all projects" in forgotten_text(own.name, gone)
+    assert "Never rebase" in primer(scene, scene.box.project("other"))
+
+
+def test_replacing_a_replaced_rule_replaces_the_one_in_force(scene):
+    first = heard(scene, "use yarn", "Install with yarn.", type="rule")
+    for tool in ("pnpm", "bun", "deno"):
+        heard(scene, f"no, {tool}", f"Install with {tool}.", supersedes=[first.name])
+    assert guessed(scene, "Install with deno.", quote="no, deno", supersedes=[first.name]).action != "created"
+    with pytest.raises(TakenBackError):
+        guessed(scene, "Only bun.", quote="no, bun", supersedes=[first.name])
+    assert primer(scene).count("Install with") == 1 and "Install with deno" in primer(scene)
+
+
+def test_a_heard_repeat_for_all_projects_waits_for_its_check(scene):
+    typed(scene, "Never rebase")
+    first, again = (heard(scene, "in every repo", "Never rebase", type="rule", everywhere=True) for _ in range(2))
+    other = scene.box.project("other")
+    assert again.name == first.name and primer(scene).count("Never rebase") == 1
+    assert "rebase" not in primer(scene, other) and scene.box.tyl("review")["heard"][0]["everywhere"]
+    settle_heard(scene.agent(), first.path, follows=True, everywhere=True)
+    assert "Never rebase" in primer(scene, other)
+
+
+def test_forgetting_a_rule_blocks_only_its_part_of_the_sentence(scene):
+    saved = heard(scene, "use pnpm and never mock the db", "Install with pnpm.", "use pnpm", type="rule")
+    scene.box.tyl("forget", saved.name)
+    assert guessed(scene, "Use the real database.", type="rule", quote="never mock the db").source == "user"
+    for quote in ("pnpm", "use pnpm and never mock the db"):
+        with pytest.raises(TakenBackError):
+            guessed(scene, "Only pnpm.", type="rule", quote=quote)
+
+
+def test_confirming_a_rule_that_failed_its_check_replaces_the_old_one_again(scene):
+    old = typed(scene, "Always install with yarn")
+    new = heard(scene, "no, pnpm", "Install with pnpm.", supersedes=[old.name])
+    settle_heard(scene.agent(), new.path, follows=False, everywhere=False)
+    assert "with yarn" in primer(scene)
+    scene.box.tyl("confirm", new.name)
+    assert "with pnpm" in primer(scene) and "with yarn" not in primer(scene)

@@ -29,6 +29,11 @@ def test_texts_are_the_same_only_with_the_same_words_in_the_same_order(one, othe
         ("I don't know", "no", ""),
         ("好的。不要用yarn。谢谢", "用 yarn", "不要用yarn。"),
         ("anything", "…", ""),
+        ("Hi. Never:\n- rebase\n- push to main\n- merge", "push to main", "Never:\n- rebase\n- push to main"),
+        ("Never do these:\r\n\r\n1. push to main", "push to main", "Never do these:\r\n\r\n1. push to main"),
+        ("Never:\n- rebase\n\nUse pnpm.", "use pnpm", "Use pnpm."),
+        ("Nie lo\u0308schen.", "l\u00f6schen", "Nie l\u00f6schen."),
+        ("Nie l\u00f6schen.", "lo\u0308schen", "Nie l\u00f6schen."),
     ],
 )
 def test_a_quote_is_found_as_whole_sentences(text, quote, found):

@@ -71,6 +71,8 @@ def _tool(name: str, description: str, read_only: bool = False, destructive: boo
         description=description,
         input_schema={"type": "object", "properties": {}, **schema},
         annotations=hints,
+        # Claude Code then asks even where the whole server is allowed.
+        _meta={"anthropic/requiresUserInteraction": True} if destructive else None,
     )
 
 

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from tyl.learning.crystallize.digest import Passage, Piece, Voice
 from tyl.learning.crystallize.reading import Memory, Verdict
+from tyl.memory.remember.attribution import Said, as_heard
 from tyl.memory.remember.draft import Draft
 from tyl.memory.remember.forgotten import forgotten_at
-from tyl.memory.remember.matching import said_at
+from tyl.memory.remember.matching import in_force, said_at
 from tyl.storage.events.cleaning import reads_memory
 from tyl.storage.events.log import read_events
 from tyl.storage.events.shown import read_shown
@@ -30,11 +31,12 @@ def vet(caller: Caller, piece: Piece, memory: Memory) -> Draft | Dropped:
     quote = piece.find(memory.quote)
     if quote is None:
         return Dropped(memory.title, "its quote is not in the session")
-    if reason := _objection(caller, memory, quote):
-        return Dropped(memory.title, reason)
     draft = Draft(memory.text, memory.type, memory.title)
     if quote.voice is Voice.USER:
-        draft = draft._replace(quote=quote.text, said=quote.time, everywhere=memory.everywhere, checked=True)
+        draft = draft._replace(quote=memory.quote, everywhere=memory.everywhere, checked=True)
+        draft = as_heard(draft, Said(quote.text, quote.time))
+    if reason := _objection(caller, memory, quote, draft.cited):
+        return Dropped(memory.title, reason)
     named = read_index(caller.vault, lambda index: _named(caller, index, memory))
     if not named or _would_merge_different_things(memory, known := named[0][0]):
         return draft
@@ -49,13 +51,13 @@ def vet(caller: Caller, piece: Piece, memory: Memory) -> Draft | Dropped:
     return draft._replace(repeats=known.path)
 
 
-def _objection(caller: Caller, memory: Memory, quote: Passage) -> str:
+def _objection(caller: Caller, memory: Memory, quote: Passage, cited: str) -> str:
     if not 0 < len(memory.text.strip()) <= LONGEST_TEXT:
         return "its text is empty or too long"
     if memory.type == "rule" and quote.voice is not Voice.USER:
         return "a rule needs the user's own words"
     # The model's wording may differ from that of the note which the user had forgotten; the session's does not.
-    if (forgotten_at(caller.vault, caller.project_ids, quote.text) or 0) > quote.time:
+    if (forgotten_at(caller.vault, caller.project_ids, quote.text, cited=cited) or 0) > quote.time:
         return "the user had it forgotten"
     return ""
 
@@ -64,7 +66,7 @@ def _named(caller: Caller, index: Index, memory: Memory) -> list[tuple[Note, flo
     """The notes that the verdict is about, each with when it was said. Another memory may have just replaced one."""
     scope = injectable(caller)
     paths = () if memory.verdict is Verdict.NEW else (memory.note, *memory.twins)
-    notes = (index.replacement(note, scope) for note in map(index.note, paths) if note)
+    notes = (in_force(index, scope, note) for note in map(index.note, paths) if note)
     return [(note, said_at(index, note)) for note in notes if index.admits(scope, note)]
 
 

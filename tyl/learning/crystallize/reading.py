@@ -13,10 +13,11 @@ from tyl.host.wording import one_line
 from tyl.learning.crystallize.digest import Piece, block
 from tyl.learning.crystallize.related import related_notes
 from tyl.memory.mind.preferences import list_preferences
-from tyl.memory.remember.matching import said_at
+from tyl.memory.remember.matching import REPEATS_LOG, said_at
 from tyl.storage.index.reading import read_index
 from tyl.storage.notes.note import Note, Status
 from tyl.storage.store.caller import Caller
+from tyl.storage.store.logs import read_log
 
 NOTES_CHARACTERS = 30_000  # of related notes in a request
 WHOLE_NOTES, NOTE_CHARACTERS, TITLE_CHARACTERS = 40, 600, 120  # of the less likely ones, only the title is shown
@@ -94,8 +95,8 @@ def ask_about(
 ) -> dict[str, Any]:
     """One call. The result is plain JSON, so that it can be kept until it is saved; `parse_reading` reads it."""
     related = [note for note in related_notes(caller, piece) if note not in heard]
-    end = piece.events[-1].time
-    later = read_index(caller.vault, lambda index: {note.path for note in related if said_at(index, note) > end})
+    end, repeats = piece.events[-1].time, read_log(caller.vault, REPEATS_LOG)
+    later = read_index(caller.vault, lambda index: {n.path for n in related if said_at(index, n, repeats) > end})
     notes = [*_shown(related, later), *(_shown_heard(f"h{number}", note) for number, note in enumerate(heard, 1))]
     prompt = [
         block("PROJECT", caller.project.name if caller.project else "none"),

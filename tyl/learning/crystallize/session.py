@@ -79,26 +79,27 @@ def _save_reading(work: Work, progress: Progress) -> Iterator[Saved | Dropped]:
 
 def _without_model(work: Work, progress: Progress) -> Iterator[Saved | Dropped]:
     unread = work.events[progress.events :]
-    quoted = [note.quote for note in _heard(work)]  # by the agent, in words of its own
+    quoted = [note.quote for note in _saved(work)]  # by the agent, in words of its own
     for event in activity.typed(unread):
         if (draft := requested(event.text)) and not any(same_words(quote, event.text) for quote in quoted):
             yield _save(work.caller, draft._replace(said=event.time), _day([event]))
     yield from _finish(work, progress, plain_summary(unread, Summary(**progress.summary)), len(work.events))
 
 
-def _heard(work: Work) -> list[Note]:
-    """What the agent saved as the user's word during the session."""
+def _saved(work: Work) -> list[Note]:
+    """What the agent saved during the session."""
     paths = saved_notes(work.caller.vault, work.session.id)
-    return read_index(work.caller.vault, lambda index: [n for n in map(index.note, paths) if n and n.is_heard])
+    return read_index(work.caller.vault, lambda index: list(filter(None, map(index.note, paths))))
 
 
 def _to_check(work: Work, piece: Piece) -> list[Note]:
     """Those whose quote is in this piece, and those that were saved during it on words from an earlier one."""
     start = piece.events[0].time
     saved_since = saved_notes(work.caller.vault, work.session.id, since=start) if work.events[0].time < start else []
+    heard = (note for note in _saved(work) if note.is_heard)
     return [
         note
-        for note in _heard(work)
+        for note in heard
         if piece.find(note.quote.rstrip("…")) or (note.path in saved_since and clock.seconds(note.text("said")) < start)
     ]
 

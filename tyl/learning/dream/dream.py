@@ -23,7 +23,7 @@ from tyl.learning.dream.overdue import note_dream
 from tyl.learning.dream.pairs import examine
 from tyl.learning.dream.patterns import find_patterns
 from tyl.learning.dream.plan import Plan
-from tyl.learning.dream.review import Shown, apply, catch_up, shown
+from tyl.learning.dream.review import Shown, apply, notice_pull_requests, shown
 from tyl.learning.dream.survey import Survey, survey
 from tyl.memory.drift.repairs import repairs
 from tyl.memory.sync.pulling import commit_local_work
@@ -87,7 +87,7 @@ def dream(caller: Caller, options: Options) -> Dreamt:
             raise BusyError("Another dream is running in this vault; try again when it has finished.") from None
         start, before = clock.today(), _spent_since(clock.today())
         if not options.dry_run:
-            catch_up(vault)
+            notice_pull_requests(vault)
             commit_local_work(vault.root)
             vault = Vault(vault.root)
         automatic = auto_accepted_kinds(vault)

@@ -17,7 +17,8 @@ from tyl.storage.proposals.proposal import Kind
 MOST_AT_ONCE = 20
 REASON = "They say the same, word for word. The others stay as superseded notes."
 _TYLS_PROPERTIES = (
-    *Note._fields, *RELATIONS, "said", "wording", "uncommitted", "origin", "loaded_by", "session", "client", "branch",
+    *Note._fields, *RELATIONS, "said", "cited", "wording",
+    "uncommitted", "origin", "loaded_by", "session", "client", "branch",
 )  # fmt: skip
 
 

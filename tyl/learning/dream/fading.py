@@ -9,7 +9,7 @@ from tyl.learning.dream.plan import Plan, has_own_status, is_agents, names
 from tyl.learning.dream.survey import Survey
 from tyl.memory.history.commits import walk
 from tyl.memory.recall.ranking import trust
-from tyl.memory.remember.remember import REPEATS_LOG
+from tyl.memory.remember.matching import REPEATS_LOG
 from tyl.storage.notes.note import Note, Source, Status
 from tyl.storage.notes.reader import read_note
 from tyl.storage.proposals.proposal import Idea, Kind

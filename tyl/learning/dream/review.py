@@ -121,7 +121,7 @@ def reject(caller: Caller, proposals: Sequence[Proposal]) -> list[Reviewed]:
     return [_reviewed(proposal, Outcome.REJECTED, commit) for proposal in proposals]
 
 
-def catch_up(vault: Vault) -> None:
+def notice_pull_requests(vault: Vault) -> None:
     """Take note of pull requests that were merged or closed, in case plain git has brought main up to date."""
     require_main(vault)
     settle_pull_requests(vault, forgetting, fetched=False)

@@ -29,7 +29,7 @@ from tyl.storage.store.hand_edits import held_back
 HOME = "Memory map"
 EVERYWHERE = "General"
 
-_PROPERTIES = ("type", "title", "project", "source", "created", "aliases", "paths")
+_PROPERTIES = ("type", "title", "project", "source", "created", "aliases", "paths", "quote")
 
 
 class LeftOut(NamedTuple):
@@ -97,6 +97,7 @@ def _shown(note: Note) -> Note:
     return note._replace(
         title=" ".join(redact(without_comments(title)).text.split()),
         body=body,
+        quote=without_comments(redact(note.shown_quote).text),
         project=UNKNOWN_PROJECT if "[[" in note.project else note.project,
         links=(*(link for link in note.links if link.relation in RELATIONS), *found.links),
     )

@@ -14,7 +14,7 @@ from tyl.memory.history.marks import ERASED, PURGE
 from tyl.memory.history.merging.files import is_log, merge_contents, plain_text
 from tyl.memory.history.visibility import may_see
 from tyl.memory.remember.curating import require_person
-from tyl.memory.remember.forgotten import forgetting
+from tyl.memory.remember.forgotten import forgetting_notes
 from tyl.memory.remember.remember import may_change
 from tyl.storage.notes.note import Note, Source
 from tyl.storage.notes.reader import read_note
@@ -172,9 +172,8 @@ def _not_learned_again(
         for path in added
         if caller.is_person and files.get(path, b"") is None and vault.is_note(path)
     ]
-    said = [(note.project, text) for note in notes for text in (note.body, note.title, note.quote)]
     logs = {}
-    for path, text in forgetting(vault, *said).items():
+    for path, text in forgetting_notes(vault, notes).items():
         base = _on_disk(vault, path) or b""
         logs[path] = merge_contents(path, base, files.get(path, base) or b"", git.encode(text))[0]
     return logs

@@ -8,7 +8,7 @@ from tyl.storage.index.index import Index
 from tyl.storage.index.reading import read_index
 from tyl.storage.index.scope import Scope, visible_to
 from tyl.storage.notes.links import link_key
-from tyl.storage.notes.note import Note
+from tyl.storage.notes.note import Note, Status
 from tyl.storage.store.caller import Caller
 
 LISTED_CANDIDATES = 8
@@ -23,7 +23,7 @@ def find_note(caller: Caller, wanted: str) -> Note:
 
 
 def look_up(index: Index, scope: Scope, wanted: str) -> Note:
-    """By path or name, else by title, else by alias."""
+    """By path or name, else by title, else by alias. A note in force goes before a namesake that is not."""
     wanted = wanted.strip()
     if wanted.startswith("[[") and wanted.endswith("]]"):
         wanted = wanted[2:-2].partition("|")[0].partition("#")[0]
@@ -37,6 +37,7 @@ def look_up(index: Index, scope: Scope, wanted: str) -> Note:
     )
     for tier in tiers:
         candidates = [note for note in tier if index.admits(scope, note)]
+        candidates = [note for note in candidates if note.status is Status.CURRENT] or candidates
         if len(candidates) == 1:
             return candidates[0]
         if candidates:

@@ -6,7 +6,7 @@ from tyl.host.wording import one_line
 from tyl.memory.remember.draft import Draft
 from tyl.storage.events.log import Event, Kind, read_events
 from tyl.storage.events.pasted import set_apart
-from tyl.storage.notes.words import find_quote, urls
+from tyl.storage.notes.words import around, find_quote, quote_span, urls
 from tyl.storage.store.caller import Caller
 
 QUOTE_WIDTH = 1000
@@ -26,10 +26,19 @@ def attributed(caller: Caller, draft: Draft) -> tuple[Draft, tuple[str, ...]]:
     """The draft with the user's sentences and their time if it was heard, or else with a notice and no quote."""
     if caller.is_person or not draft.quote:
         return draft, ()
-    said = Said(draft.quote, draft.said) if draft.said else find_said(caller, draft.quote)
-    if said:
-        return draft._replace(quote=one_line(said.text, QUOTE_WIDTH), said=said.time), ()
+    if draft.said:
+        return draft._replace(quote=one_line(draft.quote, QUOTE_WIDTH)), ()
+    if said := find_said(caller, draft.quote):
+        return as_heard(draft, said), ()
     return draft._replace(quote=""), (_NOT_HEARD,)
+
+
+def as_heard(draft: Draft, said: Said) -> Draft:
+    """With the user's sentences in place of the words that the model cited, and where those stand in them."""
+    quote = one_line(around(said.text, draft.quote, QUOTE_WIDTH))
+    span, whole = quote_span(quote, draft.quote), quote_span(quote, quote)
+    cited = f"{span.start}..{span.stop}" if span and span != whole else ""
+    return draft._replace(quote=quote, cited=cited, said=said.time)
 
 
 def find_said(caller: Caller, quote: str) -> Said | None:

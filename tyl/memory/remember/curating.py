@@ -9,15 +9,17 @@ from tyl.host.secrets.redact import find_secrets, redact
 from tyl.memory.recall.lookup import find_note
 from tyl.memory.remember.anchoring import renewed_anchors
 from tyl.memory.remember.attribution import find_said
-from tyl.memory.remember.forgotten import forgetting
-from tyl.memory.remember.matching import twins
+from tyl.memory.remember.forgotten import forgetting_notes, forgotten_at
+from tyl.memory.remember.matching import UNCHECKED, in_force, said_at, twins
 from tyl.memory.remember.news import announce, quoted
-from tyl.memory.remember.remember import UNCHECKED, may_change, retired
+from tyl.memory.remember.remember import may_change, retired
 from tyl.storage.index.index import Index
 from tyl.storage.index.reading import read_index
 from tyl.storage.index.scope import injectable, visible_to
+from tyl.storage.notes.names import wikilink
 from tyl.storage.notes.note import Note, Source, Status
 from tyl.storage.notes.reader import read_note
+from tyl.storage.notes.words import same_words
 from tyl.storage.notes.writer import with_properties
 from tyl.storage.store.caller import Caller
 from tyl.storage.store.commits import save
@@ -32,6 +34,7 @@ class Curated(NamedTuple):
     commit: str | None
     redacted: tuple[str, ...] = ()
     restored: tuple[str, ...] = ()  # the titles of notes that it had replaced, and that hold again
+    still_global: tuple[str, ...] = ()  # the names of rules for all projects that have the same words
 
 
 class Heard(NamedTuple):
@@ -77,14 +80,17 @@ def confirm(caller: Caller, wanted: str) -> Curated:
             changes["stale_after"] = None
         if caller.project and note.project in caller.project_ids and "anchors" in note.properties:
             changes |= renewed_anchors(caller.project, note.title, note.body, note.anchors)
-        files = {note.path: edited(caller.vault, note.path, changes)}
+        if replaced := _would_supersede(caller, note):
+            names = dict.fromkeys((*note.targets("supersedes"), *(old.name for old in replaced)))
+            changes |= {"supersedes": list(map(wikilink, names)), "would_supersede": None}
+        files = {note.path: edited(caller.vault, note.path, changes), **retired(caller, note, replaced)}
         if note.text("everywhere") == UNCHECKED:
             files = _widened(caller, note, files[note.path])
         return _save(caller, note, "confirm", files)
 
 
 def forget(caller: Caller, wanted: str, quote: str = "") -> Curated:
-    """An agent needs the user's words to forget a note of theirs. A rule's twins then go with it."""
+    """An agent needs the user's words to forget a note of theirs. A rule's twins go too, but not a wider one."""
     with caller.vault.writing():
         note = find_note(caller, wanted)
         is_asked = not caller.is_person and note.type != "identity" and bool(find_said(caller, quote))
@@ -92,16 +98,19 @@ def forget(caller: Caller, wanted: str, quote: str = "") -> Curated:
             if quote and note.type != "identity":
                 raise TylError("The quote is not in what the user typed in this session; copy their words exactly.")
             require_person(caller, "forget their notes")
-        gone = [note]
+        same = []
         if is_asked and note.type == "rule":
-            gone += read_index(caller.vault, lambda index: twins(index, injectable(caller), note))
-        back = _replaced_by(caller, note) if note.is_heard else []
+            same = read_index(caller.vault, lambda index: twins(index, injectable(caller), note))
+        wider = [twin for twin in same if note.project and not twin.project]
+        gone = [note, *(twin for twin in same if twin not in wider)]
+        back = [old for old in _replaced_by(caller, note) if note.is_heard and not same_words(old.body, note.body)]
         files: dict[str, str | None] = {**_restored(caller, back), **dict.fromkeys(each.path for each in gone)}
         if caller.is_person or is_asked:
-            said = [(each.project, text) for each in gone for text in (each.body, each.title, each.quote)]
-            files |= forgetting(caller.vault, *said)
+            files |= forgetting_notes(caller.vault, gone)
         asker = caller._replace(author=caller.author._replace(source=Source.USER)) if is_asked else caller
-        forgotten = _save(asker, note, "forget", files)._replace(restored=tuple(old.title for old in back))
+        forgotten = _save(asker, note, "forget", files)._replace(
+            restored=tuple(old.title for old in back), still_global=tuple(twin.name for twin in wider)
+        )
     if is_asked:
         announce(caller, forgotten_text(quoted(note.title), forgotten))
     return forgotten
@@ -109,7 +118,10 @@ def forget(caller: Caller, wanted: str, quote: str = "") -> Curated:
 
 def forgotten_text(subject: str, gone: Curated) -> str:
     again = "".join(f", so {quoted(title)} holds again" for title in gone.restored[:1])
-    return f"Forgot {subject}{again}" + (f"; `tyl undo {gone.commit[:8]}` brings it back." if gone.commit else "")
+    still = "".join(f", but {name} says the same for all projects and still holds" for name in gone.still_global[:1])
+    return f"Forgot {subject}{again}{still}" + (
+        f"; `tyl undo {gone.commit[:8]}` brings it back." if gone.commit else ""
+    )
 
 
 def replace_text(caller: Caller, note: Note, before: str, after: str) -> Curated:
@@ -136,7 +148,8 @@ def settle_heard(caller: Caller, path: str, *, follows: bool, everywhere: bool) 
             _save(caller, note, "check", _widened(caller, note, text) if is_wider else {path: text})
             return None
         back = _replaced_by(caller, note)
-        text = edited(caller.vault, path, {"source": Source.AGENT, "supersedes": None, "everywhere": None})
+        waiting = {"supersedes": None, "would_supersede": [wikilink(old.name) for old in back] or None}
+        text = edited(caller.vault, path, {"source": Source.AGENT, "everywhere": None, **waiting})
         _save(caller, note, "check", {**_restored(caller, back), path: text})
     again = "".join(f", and {quoted(old.title)} holds again" for old in back[:1])
     way_back = f"`tyl confirm {note.name}` makes it yours"
@@ -152,10 +165,25 @@ def _widened(caller: Caller, note: Note, text: str) -> dict[str, str]:
 
 
 def _replaced_by(caller: Caller, note: Note) -> list[Note]:
-    """None once the note has itself been replaced: the later word stands against them too."""
+    """Those that may come back. None once the note has itself been replaced: the later word stands against them too."""
     if note.status is not Status.CURRENT:
         return []
-    return read_index(caller.vault, lambda index: index.linked(note, "supersedes"))
+
+    def is_forgotten(index: Index, old: Note) -> bool:
+        projects = caller.project_ids if old.project in caller.project_ids else [old.project]
+        return (forgotten_at(caller.vault, projects, old.body or old.title) or 0) > said_at(index, old)
+
+    return read_index(
+        caller.vault, lambda index: [old for old in index.linked(note, "supersedes") if not is_forgotten(index, old)]
+    )
+
+
+def _would_supersede(caller: Caller, note: Note) -> list[Note]:
+    """What came back when the note failed its check, or stands in its place by now."""
+    scope = visible_to(caller)._replace(projects=("", note.project))
+    return read_index(
+        caller.vault, lambda index: [in_force(index, scope, old) for old in index.linked(note, "would_supersede")]
+    )
 
 
 def _restored(caller: Caller, notes: list[Note]) -> dict[str, str]:

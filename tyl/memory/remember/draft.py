@@ -31,7 +31,8 @@ _FOLDERS = {
 # What a text's own header may not decide.
 _RESERVED = (
     "source", "quote", "confirmed", "project", "anchors", "commit", "uncommitted", "publish", "pinned", "supersedes",
-    "contradicts", "status", "primary", "loaded_by", "origin", "said", "wording", "everywhere",
+    "contradicts", "status", "primary", "loaded_by", "origin", "said", "wording", "everywhere", "cited",
+    "would_supersede",
 )  # fmt: skip
 
 
@@ -49,6 +50,7 @@ class Draft(NamedTuple):
     repeats: str = ""  # a NOTE that says the same in other words
     properties: Mapping[str, object] = {}  # more for the header
     said: float = 0  # when the user typed `quote`, once that has been found
+    cited: str = ""  # "START..END": the characters of `quote` that it rests on, if not all
     checked: bool = False  # whether a model that saw no web page has found that it follows from `quote`
 
     @property

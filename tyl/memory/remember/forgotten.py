@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Sequence
 
 from tyl.host import clock, git
+from tyl.storage.notes.note import Note
 from tyl.storage.notes.reader import read_note
 from tyl.storage.notes.words import fingerprint, literals, same_words
 from tyl.storage.search.terms import key_terms
@@ -27,12 +28,24 @@ _NEGATION = (
 
 def forgetting(vault: Vault, *texts: tuple[str, str]) -> dict[str, str]:
     """The change to this machine's log for these (project, text) pairs, to be saved with the deletion."""
-    marks = dict.fromkeys((project and _hashed(project), fingerprint(text)) for project, text in texts if text)
-    entries = [{"time": clock.moment(time.time()), "project": project, "words": words} for project, words in marks]
-    return appended(vault, LOG, *entries) if entries else {}
+    return _logged(vault, [(project, text, "") for project, text in texts])
 
 
-def forgotten_at(vault: Vault, project_ids: Sequence[str], text: str, log: list[Entry] | None = None) -> float | None:
+def forgetting_notes(vault: Vault, notes: Sequence[Note]) -> dict[str, str]:
+    """Of a quote, only the part that the note rests on: the same sentence may hold another rule."""
+    wordings = [(note.project, text, "") for note in notes for text in (note.body, note.title)]
+    return _logged(vault, [*wordings, *((note.project, note.quote, note.text("cited")) for note in notes)])
+
+
+def overlap(cited: str, other: str) -> bool:
+    """Whether two parts of one quote share a character. Anything but "START..END" is the whole quote."""
+    ours, theirs = (re.fullmatch(r"(\d{1,9})\.\.(\d{1,9})", part) for part in (cited, other))
+    return not (ours and theirs) or (int(ours[1]) < int(theirs[2]) and int(theirs[1]) < int(ours[2]))
+
+
+def forgotten_at(
+    vault: Vault, project_ids: Sequence[str], text: str, log: list[Entry] | None = None, cited: str = ""
+) -> float | None:
     """When the user last forgot these words in this order, in these projects or everywhere."""
     projects = ("", *map(_hashed, project_ids))
     entries = [each for each in (read_log(vault, LOG) if log is None else log) if each.facts.get("project") in projects]
@@ -44,10 +57,19 @@ def forgotten_at(vault: Vault, project_ids: Sequence[str], text: str, log: list[
         if "particulars" in entry.facts:
             fits = all(entry.facts.get(key) == mark for key, mark in stems.items()) and _had_order(vault, entry, text)
         else:
-            fits = entry.facts.get("words") == words
+            fits = entry.facts.get("words") == words and overlap(cited, str(entry.facts.get("cited")))
         if fits:
             return clock.seconds(entry.time)
     return None
+
+
+def _logged(vault: Vault, texts: Sequence[tuple[str, str, str]]) -> dict[str, str]:
+    marks = dict.fromkeys((name and _hashed(name), fingerprint(text), cited) for name, text, cited in texts if text)
+    entries = [
+        {"time": clock.moment(time.time()), "project": project, "words": words, **({"cited": cited} if cited else {})}
+        for project, words, cited in marks
+    ]
+    return appended(vault, LOG, *entries) if entries else {}
 
 
 def _stems(text: str) -> dict[str, str]:

@@ -9,17 +9,20 @@ from tyl.host import clock
 from tyl.host.errors import TylError
 from tyl.memory.recall.lookup import look_up
 from tyl.memory.remember.draft import Draft
-from tyl.memory.remember.forgotten import forgotten_at
+from tyl.memory.remember.forgotten import forgotten_at, overlap
 from tyl.storage.index.index import Index
 from tyl.storage.index.scope import Scope, visible_to
 from tyl.storage.notes.note import CHRONICLE_TYPES, PEOPLE_TYPES, UNKNOWN_PROJECT, Note, Source, Status
 from tyl.storage.notes.words import gist, same_words, sentences, words
 from tyl.storage.search.terms import key_terms
 from tyl.storage.store.caller import Caller
+from tyl.storage.store.logs import Entry, read_log
 
 SHOWN = 3
 STATEMENT_LENGTH = 2000  # a longer note is a document, which one sentence neither repeats nor resembles
 NEVER_MATCHED = (*CHRONICLE_TYPES, *PEOPLE_TYPES, "memo")
+REPEATS_LOG = "repeats"
+UNCHECKED = "unchecked"  # the value of `everywhere` while a heard note is kept to its project
 _DAY = 86400
 
 
@@ -42,6 +45,7 @@ def match(caller: Caller, index: Index, draft: Draft) -> Matches:
     scope = _scope(caller, draft)
     if not caller.is_person:
         _require_not_replaced(index, scope, draft)
+    superseded = tuple(_to_replace(index, scope, draft, old) for old in superseded)
     superseded = tuple({each.path: each for old in superseded for each in (old, *twins(index, scope, old))}.values())
     nearest = [note for note in _nearest(index, scope, draft, superseded) if note not in superseded]
     candidates = [note for note in (*index.keyed("gist", gist(draft.text)), *nearest) if note not in superseded]
@@ -70,15 +74,23 @@ def twins(index: Index, scope: Scope, note: Note) -> list[Note]:
 
 def require_not_forgotten(caller: Caller, draft: Draft) -> None:
     """By its quote too, since a model words the same sentence differently each time."""
-    for text in filter(None, (draft.text, draft.quote)):
-        forgotten = forgotten_at(caller.vault, caller.project_ids, text)
+    for text, cited in {draft.quote: draft.cited, draft.text: ""}.items():
+        forgotten = forgotten_at(caller.vault, caller.project_ids, text, cited=cited) if text else None
         if forgotten is not None and forgotten >= draft.said:
             day = date.fromtimestamp(forgotten)
             raise TakenBackError(f"The user had this forgotten on {day}; leave it unless they say it again.")
 
 
-def said_at(index: Index, note: Note) -> float:
-    """When a note's words were said, as nearly as is known. Another machine's clock cannot put that in the future."""
+def in_force(index: Index, scope: Scope, note: Note) -> Note:
+    """The note that now stands in this one's place, however often it has been replaced; or else itself."""
+    latest = index.replacement(note, scope._replace(statuses=()))
+    return latest if latest.status is Status.CURRENT else note
+
+
+def said_at(index: Index, note: Note, repeats: list[Entry] | None = None) -> float:
+    """When a note's words were last said, as nearly as is known. Another machine's clock cannot put that ahead."""
+    repeats = read_log(index.vault, REPEATS_LOG) if repeats is None else repeats
+    again = [clock.seconds(str(each.facts.get("said"))) for each in repeats if each.facts.get("note") == note.name]
     day = clock.seconds(max(note.created, note.confirmed))
     if note.is_heard:
         moment = clock.seconds(note.text("said")) or day
@@ -86,7 +98,7 @@ def said_at(index: Index, note: Note) -> float:
         moment = max(day, min(index.recency(note)[1] / 1e9, day + _DAY))
     else:
         moment = day
-    return moment if moment <= time.time() else 0
+    return max((each for each in (moment, *again) if each <= time.time()), default=0)
 
 
 def _named(caller: Caller, index: Index, draft: Draft) -> Matches:
@@ -112,7 +124,8 @@ def _named(caller: Caller, index: Index, draft: Draft) -> Matches:
 def _repeating(draft: Draft, note: Note, superseded: tuple[Note, ...]) -> Matches:
     """It is more than a repeat when the user is heard to make a rule of their note, or to say it of all projects."""
     becomes_a_rule = draft.type == "rule" and note.type != "rule" and note.source is Source.USER
-    if draft.is_heard and (becomes_a_rule or (draft.is_global and note.project)):
+    is_wider = draft.is_global or (draft.everywhere and note.text("everywhere") != UNCHECKED)
+    if draft.is_heard and (becomes_a_rule or (is_wider and note.project)):
         return Matches(superseded=(note, *superseded))
     return Matches(note, None, superseded)
 
@@ -145,12 +158,28 @@ def _require_not_replaced(index: Index, scope: Scope, draft: Draft) -> None:
     """An old session that is read late, or an agent that still has the old rule in mind, must not bring it back."""
     for text in filter(None, (draft.text, draft.quote)):
         for old in index.keyed("gist", gist(text)):
-            is_same = same_words(old.body, text) or same_words(old.quote, text)
+            is_same = same_words(old.body, text) or (
+                same_words(old.quote, text) and overlap(draft.cited, old.text("cited"))
+            )
             if is_same and index.admits(scope._replace(statuses=()), old):
-                new = index.replacement(old, scope)
+                new = in_force(index, scope, old)
                 is_later = new is not old and new.source is Source.USER and said_at(index, new) > draft.said
                 if is_later and not same_words(new.body, draft.text):
-                    raise TakenBackError(f"The user has since replaced this with {new.name}: {new.title}")
+                    raise _replaced_since(new)
+
+
+def _to_replace(index: Index, scope: Scope, draft: Draft, named: Note) -> Note:
+    """A caller may still know a rule by the name of one that it has replaced."""
+    new = in_force(index, scope, named)
+    if new is named or same_words(new.body, draft.text):
+        return named
+    if draft.is_heard and new.source is Source.USER and said_at(index, new) > draft.said:
+        raise _replaced_since(new)
+    return new
+
+
+def _replaced_since(new: Note) -> TakenBackError:
+    return TakenBackError(f"The user has since replaced this with {new.name}: {new.title}")
 
 
 def _repeats(caller: Caller, draft: Draft, note: Note) -> bool:

@@ -11,7 +11,7 @@ from tyl.memory.recall.lookup import find_note
 from tyl.memory.remember.anchoring import anchor_properties
 from tyl.memory.remember.attribution import attributed, untyped_urls
 from tyl.memory.remember.draft import GLOBAL_TYPES, Draft, cleaned, default_type, new_path
-from tyl.memory.remember.matching import NEVER_MATCHED, Matches, match, require_not_forgotten
+from tyl.memory.remember.matching import NEVER_MATCHED, REPEATS_LOG, UNCHECKED, Matches, match, require_not_forgotten
 from tyl.memory.remember.news import announce, quoted
 from tyl.storage.index.reading import read_index
 from tyl.storage.notes.names import title_of, wikilink
@@ -24,9 +24,6 @@ from tyl.storage.store.commits import save, waiting_saves
 from tyl.storage.store.editing import edited
 from tyl.storage.store.logs import appended, read_log
 from tyl.storage.store.provenance import Change
-
-REPEATS_LOG = "repeats"
-UNCHECKED = "unchecked"  # the value of `everywhere` while a heard note is kept to its project
 
 
 class Action(StrEnum):
@@ -133,9 +130,10 @@ def _save(caller: Caller, draft: Draft, matches: Matches, anchors: Mapping[str, 
         return _created(caller, draft, standing, matches.superseded, anchors)
 
     write = prepared(draft, _standing(caller, draft))
-    if write.was and write.text == caller.vault.read(write.was.path):
-        if matches.repeated:
-            _count_repeat(caller, write.was)
+    is_unchanged = write.was and write.text == caller.vault.read(write.was.path)
+    if matches.repeated and (is_unchanged or (draft.is_heard and matches.repeated.source is Source.USER)):
+        _count_repeat(caller, draft, matches.repeated)
+    if write.was and is_unchanged:
         return _saved(Action.UNCHANGED, write.was)
     if not (reason := _reason_for_review(caller, draft, write)):
         return _commit(caller, draft, write)
@@ -149,7 +147,7 @@ def _standing(caller: Caller, draft: Draft) -> dict[str, object]:
     if not draft.is_heard:
         return _own(draft) if caller.is_person and draft.quote else {}
     heard = {"quote": draft.quote, "said": clock.moment(draft.said), "wording": fingerprint(draft.text)}
-    return {"source": Source.USER, "confirmed": None, **heard}
+    return {"source": Source.USER, "confirmed": None, **heard, "cited": draft.cited or None}
 
 
 def _own(draft: Draft) -> dict[str, object]:
@@ -208,7 +206,7 @@ def _repeated(
     caller: Caller, draft: Draft, standing: Mapping[str, object], note: Note, replaced: Sequence[Note]
 ) -> _Write:
     """From the user, saying it again is confirming. When it was heard, it makes an agent's note a heard one."""
-    changes = _additions(draft, note) if draft.is_heard or may_change(caller, note) else {}
+    changes = _additions(draft, note) if may_change(caller, note) else {}
     is_own = note.source is Source.USER and not note.is_heard
     is_settled = is_own and clock.today() in (note.created, note.confirmed) and draft.type in (note.type, "fact")
     body = None
@@ -251,10 +249,13 @@ def _changed(caller: Caller, verb: str, note: Note, changes: Mapping[str, object
     return _Write(Action.UPDATED, verb, read_note(note.path, text.encode(errors="replace")), text, note)
 
 
-def _count_repeat(caller: Caller, note: Note) -> None:
-    """Once a day."""
+def _count_repeat(caller: Caller, draft: Draft, note: Note) -> None:
+    """Once a day, and each time that the user says it, so that what they said in between cannot replace it."""
     vault, entry = caller.vault, {"note": note.name, "day": clock.today()}
     is_fresh = clock.today() in (note.created, note.confirmed)
+    if draft.is_heard:
+        entry["said"] = clock.moment(draft.said)
+        is_fresh = entry["said"] == note.text("said")
     if not is_fresh and not any(logged.facts == entry for logged in read_log(vault, REPEATS_LOG)):
         save(vault, appended(vault, REPEATS_LOG, entry), Change(f"Repeat: {note.title}", "repeat", caller.author))
 

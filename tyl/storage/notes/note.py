@@ -90,7 +90,8 @@ class Note(NamedTuple):
     @property
     def shown_quote(self) -> str:
         """The user's words, where a reader must be given them along with the wording."""
-        return self.quote if self._rests_on_quote and not same_words(self.quote, self.body) else ""
+        is_verbatim = self._rests_on_quote and all(same_words(self.quote, text) for text in (self.body, self.title))
+        return self.quote if self._rests_on_quote and not is_verbatim else ""
 
     @property
     def _rests_on_quote(self) -> bool:

@@ -4,6 +4,7 @@ Nothing here says what a text means. That is for a model, or for the user.
 """
 
 import re
+import unicodedata
 import zlib
 
 _DECORATION = str.maketrans("", "", '`"“”')
@@ -15,6 +16,7 @@ _SENTENCE_END = (
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.)(?=\s)|(?<=[。！？])"
     r"|(?<![:,])\n(?![ \t]*[a-z])|(?<!:)\n(?=[ \t]*\n)"
 )
+_LIST_LINE = r"\s*(?:[-*+•]|\d+[.)])\s"
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -52,10 +54,21 @@ def sentences(text: str) -> list[str]:
 def find_quote(text: str, quote: str) -> str:
     """The whole sentences of `text` that hold the quote, so that "never do X" cannot be cut down to "do X".
 
-    Case, spacing and punctuation may differ, since models tidy those. Empty if the quote is not there.
+    An item of a list comes with all from the sentence that leads into the list. Empty if the quote is not there.
     """
+    text = unicodedata.normalize("NFC", text)
+    if not (span := quote_span(text, quote)):
+        return ""
+    breaks = [0, *(found.end() for found in re.finditer(_SENTENCE_END, text)), len(text)]
+    start = _lead_in(text, span.start)
+    end = min(place for place in breaks if place >= span.stop)
+    return text[max(place for place in breaks if place <= start) : end].strip()
+
+
+def quote_span(text: str, quote: str) -> range:
+    """Where the quote first stands in a text in NFC. Case, spacing and punctuation may differ: models tidy those."""
     tokens = list(re.finditer(_TOKEN, text))
-    wanted = "".join(re.findall(_TOKEN, quote)).casefold()
+    wanted = "".join(re.findall(_TOKEN, unicodedata.normalize("NFC", quote))).casefold()
     starts, ends, length = {}, {}, 0
     for token in tokens:
         starts[length] = token.start()
@@ -64,10 +77,23 @@ def find_quote(text: str, quote: str) -> str:
     letters = "".join(token[0] for token in tokens).casefold()
     for at, start in starts.items():
         if wanted and at + len(wanted) in ends and letters.startswith(wanted, at):
-            breaks = [0, *(found.end() for found in re.finditer(_SENTENCE_END, text)), len(text)]
-            end = min(place for place in breaks if place >= ends[at + len(wanted)])
-            return text[max(place for place in breaks if place <= start) : end].strip()
-    return ""
+            return range(start, ends[at + len(wanted)])
+    return range(0)
+
+
+def around(text: str, quote: str, width: int) -> str:
+    """`text` on one line. If that is wider than `width`, the whole words around the quote."""
+    line = " ".join(text.split())
+    if len(line) <= width:
+        return line
+    span, room = quote_span(line, quote), width - 2
+    first = min(span.start - max(room - len(span), 0) // 2, len(line) - room)
+    tokens = list(re.finditer(_TOKEN, line))
+    start = next((token.start() for token in tokens if token.start() >= first), 0) if first > 0 else 0
+    end = start + room
+    if end < len(line):
+        end = max((token.end() for token in tokens if start < token.end() <= end), default=end)
+    return "…" * (start > 0) + line[start:end] + "…" * (end < len(line))
 
 
 def literals(text: str) -> frozenset[str]:
@@ -80,6 +106,21 @@ def literals(text: str) -> frozenset[str]:
 def urls(text: str) -> frozenset[str]:
     found = re.findall(r"(?i)(?:(?<![a-z0-9+.-])[a-z][a-z0-9+.-]*://|\bwww\.|\bgit@)[^\s<>\"'`)\]]+", text)
     return frozenset(url.rstrip(".,;:!?/") for url in found)
+
+
+def _lead_in(text: str, place: int) -> int:
+    """A place in the last sentence before the list that `place` is in; or `place` itself."""
+    start, is_listed = text.rfind("\n", 0, place) + 1, False
+    lines = [*text[:start].split("\n")[:-1], text[start:].partition("\n")[0]]
+    end = start + len(lines[-1])
+    for line in reversed(lines):
+        end -= len(line)
+        if re.match(_LIST_LINE, line):
+            is_listed = True
+        elif line[:1].strip():
+            return end + len(line.rstrip()) - 1 if is_listed else place
+        end -= 1
+    return place
 
 
 def _is_prose(word: str) -> bool:

@@ -30,7 +30,7 @@ from tyl.storage.store.provenance import SUBJECT_WIDTH
 from tyl.storage.store.vault import Vault
 
 LINE_WIDTH = 500
-_INCIDENTAL = ("created", "confirmed", "anchors", "commit", "uncommitted", "quote", "said", "wording")
+_INCIDENTAL = ("created", "confirmed", "anchors", "commit", "uncommitted", "quote", "said", "cited", "wording")
 _UNCOUNTED = ("a", "an", "the", "please")  # the ids in stored logs were made without these
 
 

@@ -11,7 +11,7 @@ from tyl.host.errors import TylError, UsageError
 from tyl.host.wording import counted, one_line
 from tyl.interfaces.cli.options import Subcommands, caller_of
 from tyl.interfaces.terminal import Report, Style, edit_text, harmless, is_interactive, styled, table
-from tyl.learning.dream.review import Reviewed, Shown, accept, catch_up, find_proposals, reject, show_all
+from tyl.learning.dream.review import Reviewed, Shown, accept, find_proposals, notice_pull_requests, reject, show_all
 from tyl.memory.recall.lookup import find_note
 from tyl.memory.remember.curating import (
     Heard,
@@ -54,7 +54,7 @@ def run(args: Namespace) -> Report:
     walks = args.action == "walk" and is_interactive() and caller.is_person and not args.json
     if walks or args.action in _DEEDS:
         require_person(caller, "decide on a proposal")
-        catch_up(caller.vault)
+        notice_pull_requests(caller.vault)
     proposals = find_proposals(caller.vault, ids)
     if args.action in _DEEDS:
         decided = _DEEDS[args.action](caller, proposals)

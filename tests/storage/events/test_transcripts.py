@@ -264,3 +264,10 @@ def test_a_save_belongs_to_the_window_that_made_it(box, app):
     with mcp(box, app, env={"CLAUDE_CODE_SESSION_ID": "one"}) as server:
         server.call("remember", text="Billing runs at night.")
     assert "Tyl-Session: one-cleared" in box.git("log", "-1", "--format=%B", "--grep=Tyl-Action: remember")
+
+
+def test_forget_finds_words_that_only_the_transcript_holds(box, app, transcript):
+    name = box.tyl("remember", "Never rebase", cwd=app)["name"]
+    write(transcript, use("Bash"), result(f"{REFUSAL}forget that rule"))
+    with mcp(box, app, env={"CLAUDE_CODE_SESSION_ID": "s1"}) as server:
+        assert server.call("forget", note=name, quote="forget that rule")["action"] == "forgotten"

@@ -1,18 +1,32 @@
 """Each way in which a person speaks to the real interactive clients, as captured live and as imported later."""
 
+import os
 import re
 
 import pytest
 
 from tests.harness.mock_model import ToolCall, text_of
-from tests.harness.real_clients import DOWN, ENTER, SHIFT_LEFT, SHIFT_TAB, TAB, UP, run_turn, terminal
+from tests.harness.real_clients import (
+    DOWN,
+    ENTER,
+    SHIFT_LEFT,
+    SHIFT_TAB,
+    TAB,
+    UP,
+    find_client,
+    need_provider,
+    run_turn,
+    terminal,
+)
 from tests.interfaces.agents.test_real_clients import app, call, connect, events, has_answered, shell  # noqa: F401
+from tests.learning.crystallize.scene import memory, reading
 from tyl.storage.events.log import read_events
 from tyl.storage.events.sessions import list_sessions
 from tyl.storage.store.vault import Vault
 
 ASKING = ["--permission-mode", "default"]
 CORRECTION = "From now on, use pnpm in this repository."
+PLAIN, RULE = "no, use pnpm", "Install packages with pnpm, not npm."
 WAITING = "until test -e go; do sleep 0.1; done"
 OPTIONS = [{"label": "npm", "description": "Ships with Node"}, {"label": "yarn", "description": "Has workspaces"}]
 QUESTION = {"question": "Which manager?", "header": "Tool", "options": OPTIONS}
@@ -54,6 +68,44 @@ def test_a_correction_typed_at_a_permission_prompt_is_a_rule_in_the_next_codex_s
     box.settle()
     assert [hit["source"] for hit in box.tyl("recall", "pnpm", "--type", "rule", cwd=project)["results"]] == ["user"]
     assert run_turn("codex", box.home, project, "Hello.").model_saw("use pnpm in this repository")
+
+
+def assert_codex_is_told_the_rule_with_its_quote(box, project):
+    box.settle()
+    told = text_of(run_turn("codex", box.home, project, "Hello.").requests[0])
+    rules = told.partition("The user's rules")[2].splitlines()
+    assert any(RULE in line and f'which win: "{PLAIN}"' in line for line in rules)
+
+
+def test_a_plain_correction_that_the_agent_saves_is_announced_and_reaches_codex(box, project):
+    connect(box, project, "claude")
+    connect(box, project, "codex")
+    save = call("claude", "mcp__tyl__remember", {"text": RULE, "type": "rule", "quote": PLAIN})
+    script = [shell("claude", "npm install zod"), save]
+    with terminal("claude", box.home, project, "Add zod.", script, args=ASKING) as screen:
+        refuse(screen, PLAIN)
+        screen.wait('learned from you: "Install packages with pnpm, not npm"')
+        screen.wait(lambda: has_answered(box))
+    assert_codex_is_told_the_rule_with_its_quote(box, project)
+
+
+def test_a_plain_correction_that_the_agent_passes_over_is_learned_at_the_end_and_reaches_codex(
+    box, project, monkeypatch
+):
+    need_provider("claude-code")
+    connect(box, project, "claude")
+    connect(box, project, "codex")
+    script = [shell("claude", "npm install zod"), "All right.", reading(memory(PLAIN, RULE, "rule"))]
+    with monkeypatch.context() as patch:
+        patch.setenv("TYL_LLM", "auto")
+        patch.setenv("PATH", os.path.dirname(find_client("claude")), prepend=os.pathsep)
+        with terminal("claude", box.home, project, "Add zod.", script, args=ASKING) as screen:
+            refuse(screen, PLAIN)
+            screen.wait(lambda: has_answered(box))
+            screen.press("/exit", ENTER)
+            screen.wait(lambda: "pnpm, not npm" in box.git("log", "--format=%s"))
+    assert screen.model_saw("Refused: npm install zod")
+    assert_codex_is_told_the_rule_with_its_quote(box, project)
 
 
 def test_claude_code_refusal_approval_interjection_answer_and_command(box, project):

@@ -101,6 +101,7 @@ CLAUDE_CODE = {
     "plan with feedback": ([user(PLAN.format("") + FEEDBACK)], ["no mocks"]),
     "a plan imitates feedback": ([user(PLAN.format(f" a.jsonl{FEEDBACK}"))], []),
     "notices": ([user("Stop hook feedback:\nAlways lint."), user("<task-notification>Always")], []),
+    "a hook stops a prompt": ([user("Operation stopped by hook: Always commit first.")], []),
     "a task's notice in the queue": ([queue("enqueue", TASK), queue("remove"), ANSWER], []),
     "a tool is loaded": ([use("ToolSearch"), result([{"type": "tool_reference"}], "Tool loaded.", failed=False)], []),
     "after an app's instructions": ([user(f"{INSTRUCTIONS}\n\n{INSTRUCTIONS.replace('_', '-')}\n\nno")], ["no"]),

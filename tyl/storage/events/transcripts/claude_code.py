@@ -15,7 +15,7 @@ _SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
 _NOISE = ("<local-command-", "<bash-", "<ide_", "[Request interrupted")
 _NOTICES = (
     "<task-notification", "<agent-notification", "<bash-notification", "<teammate-message", "<user-prompt-submit-hook",
-    "Stop hook feedback:", '{"task_id":', "<<autonomous-loop",
+    "Stop hook feedback:", "Operation stopped by hook:", '{"task_id":', "<<autonomous-loop",
 )  # fmt: skip
 _REMINDER = "<system-reminder"
 _NOT_TYPED = (*_NOISE, *_NOTICES, _REMINDER)

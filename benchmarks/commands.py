@@ -18,10 +18,10 @@ from pathlib import Path
 from benchmarks import vaults
 from tests.harness.mcp_client import mcp
 from tests.harness.sandbox import Sandbox
-from tyl.interfaces.cli.main import COMMANDS
-from tyl.storage.events.log import Event, Kind, append
-from tyl.storage.notes.note import Source
-from tyl.storage.store.caller import Author
+from tyl.cli.main import COMMANDS
+from tyl.vault.events import Event, EventKind, append
+from tyl.vault.notes.note import Source
+from tyl.vault.vault import Author
 
 RUNS, SECONDS_EACH = 9, 3
 EVENTS = 5000
@@ -102,8 +102,8 @@ class Bench:
     def long_session(self):
         caller = self.box.caller(self.project, Author(Source.AGENT, "claude-code", f"long{next(self.numbers)}"))
         for step in range(EVENTS):
-            tool = Event(Kind.TOOL, f"make step{step}", "Bash", " ".join(self.question() for _ in range(8)))
-            append(caller, tool if step % 25 else Event(Kind.PROMPT, self.question()))
+            tool = Event(EventKind.TOOL, f"make step{step}", "Bash", " ".join(self.question() for _ in range(8)))
+            append(caller, tool if step % 25 else Event(EventKind.PROMPT, self.question()))
         return caller.author.session
 
 

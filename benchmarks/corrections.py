@@ -19,13 +19,13 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.harness.mock_model import Answer, HttpError, mock_model
 from tests.harness.sandbox import Sandbox
 from tyl.host import clock
-from tyl.host.llm.usage import Trigger
-from tyl.learning.crystallize.activity import typed
-from tyl.learning.crystallize.batch import crystallize
-from tyl.storage.events.log import read_events
-from tyl.storage.events.sessions import list_sessions
-from tyl.storage.notes.reader import read_note
-from tyl.storage.notes.words import find_quote, fingerprint
+from tyl.host.models.usage import Trigger
+from tyl.sessions.activity import typed
+from tyl.sessions.crystallizing.batch import crystallize
+from tyl.vault.events import read_events
+from tyl.vault.notes.reader import read_note
+from tyl.vault.notes.words import find_quote, fingerprint
+from tyl.vault.session_folders import list_sessions
 
 LABELS = Path(__file__).with_name("data") / "corrections.json"
 

@@ -22,11 +22,11 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.harness.mock_model import serving, text_of
 from tests.harness.sandbox import Sandbox
-from tests.learning.crystallize.scene import Scene, label_of, memory, reading
-from tyl.host.llm.usage import Trigger
-from tyl.host.wording import one_line
-from tyl.storage.search.model import wanted_model
-from tyl.storage.search.model_setup import set_up_model
+from tests.sessions.crystallizing.scene import Scene, label_of, memory, reading
+from tyl.host.messages import one_line
+from tyl.host.models.usage import Trigger
+from tyl.search.model_setup import set_up_model
+from tyl.search.search_model import wanted_model
 
 DATA = Path(__file__).with_name("data")
 NOTES = 1000

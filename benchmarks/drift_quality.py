@@ -15,7 +15,7 @@ from pathlib import Path
 
 from tests.harness.mcp_client import mcp
 from tests.harness.sandbox import Sandbox
-from tyl.memory.drift.findings import STALE_CODE
+from tyl.drift.findings import STALE_CODE
 
 
 def outcomes(cases, clones):

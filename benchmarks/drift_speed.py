@@ -15,11 +15,10 @@ from collections import Counter
 from pathlib import Path
 
 from tests.harness.sandbox import Sandbox
-from tyl.storage.code.definitions import definitions
-from tyl.storage.code.grammars import grammar
-from tyl.storage.code.mentions import is_distinctive
-from tyl.storage.code.tree import Tree, repository
-from tyl.storage.code.words import is_test
+from tyl.drift.code.checkout import Tree, repository
+from tyl.drift.code.code_names import is_distinctive
+from tyl.drift.code.definitions import definitions, grammar
+from tyl.drift.code.verdicts import is_test
 
 NOTES, RULES, POINTS = 1000, 160, 10
 PROJECT = "example.com/acme/large"

@@ -29,8 +29,8 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.harness.sandbox import Sandbox
-from tyl.storage.search.model import wanted_model
-from tyl.storage.search.model_setup import set_up_model
+from tyl.search.model_setup import set_up_model
+from tyl.search.search_model import wanted_model
 
 ENGLISH_SETS = ["locomo-session", "locomo-facts", "stackfaq", "cosqa", "xquad-en"]
 COLUMNS = ["FTS5 nDCG@10", "tyl nDCG@10", "FTS5 recall@5", "tyl recall@5", "kept", "silent"]

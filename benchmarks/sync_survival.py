@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tests.harness.sandbox import Sandbox
-from tests.memory.sync.random_life import Life
+from tests.sync.random_life import Life
 
 
 def main(operations=10_000, seed=1):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness.reference import PAGE, reference
-from tyl.interfaces.cli.main import COMMANDS, command_parser
+from tyl.cli.main import COMMANDS, command_parser
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

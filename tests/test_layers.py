@@ -3,6 +3,8 @@
 import ast
 import json
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -10,54 +12,52 @@ import pytest
 import tyl
 
 PACKAGE = Path(tyl.__file__).parent
-# From the bottom. A module may import from its own package and from lower rows.
-LAYERS = [
-    "host.errors host.wording host.clock host.progress host.client_folders",
-    "host.files",
-    "host.git_locks",
-    "host.settings host.git host.secrets",
-    "host.failures host.settings_keys host.head",
-    "host.project host.llm storage.notes",
-    "storage.store storage.search",
-    "storage.index storage.code storage.events",
-    "storage.proposals",
-    "memory.drift",
-    "memory.recall",
-    "memory.remember",
-    "memory.mind memory.history memory.projects",
-    "memory.primer memory.sync",
-    "memory.health",
-    "learning.crystallize",
-    "learning.dream learning.importers",
-    "learning.export",
-    "interfaces.terminal interfaces.plain",
-    "interfaces.reports interfaces.memo_reports interfaces.agents interfaces.worker",
-    "interfaces.mcp_server interfaces.hooks interfaces.site interfaces.doctor",
-    "interfaces.cli",
-]
-HEIGHT = {name: height for height, row in enumerate(LAYERS) for name in row.split()}
+# From the bottom. A module may import from its own package and from those before it.
+PACKAGES = """
+    host search vault drift review recall remember mind history sync sessions primer
+    purge importers dream export clients health output worker site mcp hooks cli __main__
+""".split()  # noqa: SIM905
+SOURCES = {
+    ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts): ast.parse(file.read_bytes())
+    for file in PACKAGE.rglob("*.py")
+    if file.name != "__init__.py"
+}
 HEAVY = {"numpy", "yaml", "markdown_it", "git", "anthropic", "mcp", "tree_sitter", "filelock", "dataclasses", "tomlkit"}
 
 
-def layer_of(module):
-    return ".".join(module.split(".")[1:3])
-
-
-def imports(file):
-    for node in ast.walk(ast.parse(file.read_bytes())):
+def imports(module):
+    """Of tyl's own modules, wherever the import stands: in a function or under TYPE_CHECKING too."""
+    named = set()
+    for node in ast.walk(SOURCES[module]):
         if isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            assert not node.level, f"{module} has a relative import"
+            named |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
         elif isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            named |= {alias.name for alias in node.names}
+    return named & SOURCES.keys()
+
+
+def height(module):
+    return PACKAGES.index(module.split(".")[1])
+
+
+def repeated(names):
+    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def test_imports_point_downwards():
-    upwards = []
-    for file in PACKAGE.glob("*/**/*.py"):
-        own = layer_of(".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts))
-        used = {layer_of(name) for name in imports(file) if name.startswith("tyl.")} - {own, "__version__"}
-        upwards += [f"{file.relative_to(PACKAGE)} imports {name}" for name in used if HEIGHT[name] >= HEIGHT[own]]
-    assert upwards == []
+    assert [(module, used) for module in SOURCES for used in imports(module) if height(used) > height(module)] == []
+
+
+def test_no_modules_import_each_other():
+    order = TopologicalSorter({module: imports(module) for module in SOURCES}).static_order()
+    assert set(order) == SOURCES.keys()  # a cycle raises an error that names it
+
+
+def test_no_module_or_public_class_has_the_name_of_another():
+    classes = (node.name for tree in SOURCES.values() for node in tree.body if isinstance(node, ast.ClassDef))
+    assert repeated(module.rpartition(".")[2] for module in SOURCES) == []
+    assert repeated(name for name in classes if not name.startswith("_")) == []
 
 
 @pytest.mark.parametrize(

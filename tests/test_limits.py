@@ -5,11 +5,9 @@ import sys
 
 import pytest
 
-from tyl.storage.store.caller import USER
-from tyl.storage.store.commits import commit_waiting, save
-from tyl.storage.store.hand_edits import PIECE_BYTES, commit_hand_edits
-from tyl.storage.store.provenance import Change
-from tyl.storage.store.vault import Vault
+from tyl.vault.commits import Change, commit_waiting, save
+from tyl.vault.hand_edits import PIECE_BYTES, commit_hand_edits
+from tyl.vault.vault import USER, Vault
 
 CAP_KB = 400_000
 HUGE = 2 * CAP_KB * 1000

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.dream.dreaming import finding, model, plant_session
 from tests.harness.mcp_client import mcp
 from tests.harness.mock_model import serving, text_of
-from tests.learning.dream.dreaming import finding, model, plant_session
 from tyl.host import clock
 
 RELEASED = Path(__file__).with_name("released_vault")

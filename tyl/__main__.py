@@ -9,7 +9,7 @@ def main() -> None:
     words = sys.argv[1:]
     if words[:1] == ["hook"] and {"-h", "--help"}.isdisjoint(words):
         gc.disable()
-        from tyl.interfaces.hooks.entry import main as hook
+        from tyl.hooks.entry import main as hook
 
         hook(words[1:])
         status = 0
@@ -17,7 +17,7 @@ def main() -> None:
         gc.set_threshold(100_000)  # start-up and indexing make many objects and hardly any cycles
         if words[:1] in (["recall"], ["show"], ["list"], ["primer"]) or words == ["index"]:
             _look_ahead()
-        from tyl.interfaces.cli.main import main as command
+        from tyl.cli.main import main as command
 
         status = command(words)
     try:
@@ -32,8 +32,8 @@ def _look_ahead() -> None:
     from contextlib import suppress
 
     from tyl.host.errors import TylError
-    from tyl.storage.store.vault import find_vault
-    from tyl.storage.store.working_tree import look_ahead
+    from tyl.vault.vault import find_vault
+    from tyl.vault.working_tree import look_ahead
 
     with suppress(TylError, OSError, RuntimeError):  # the command itself reports these
         look_ahead(find_vault())

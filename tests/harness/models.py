@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from tyl.storage.search.model import is_static
+from tyl.search.search_model import is_static
 
 MODELS = Path(__file__).parents[2] / "build" / "models"
 OUTER_ENVIRONMENT = dict(os.environ)  # tests themselves run with a scrubbed one, offline
 INSTALL = """
 import pathlib, sys
-from tyl.storage.search.model_setup import install_model
+from tyl.search.model_setup import install_model
 install_model(sys.argv[1], pathlib.Path(sys.argv[2]))
 """
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tyl.interfaces.cli.main import GROUPS, command_parser
+from tyl.cli.main import GROUPS, command_parser
 
 PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
 INTRODUCTION = """# Commands

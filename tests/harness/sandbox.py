@@ -9,9 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tyl.host.project import find_project
-from tyl.storage.store.caller import USER, Caller
-from tyl.storage.store.vault import Vault
+from tyl.host.projects import find_project
+from tyl.vault.vault import USER, Caller, Vault
 
 GIT_CONFIG = "[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main\n"
 KEPT_VARIABLES = ("SYSTEMROOT", "PATHEXT", "COMSPEC", "TEMP", "TMP", "TMPDIR", "CLAUDE_BIN", "CODEX_BIN")

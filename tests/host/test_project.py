@@ -1,6 +1,6 @@
 import pytest
 
-from tyl.host.project import find_project, remote_id
+from tyl.host.projects import find_project, remote_id
 
 
 @pytest.mark.parametrize(

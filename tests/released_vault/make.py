@@ -14,11 +14,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from tests.dream.dreaming import APP, finding, model, plant, plant_session
 from tests.harness.mcp_client import mcp
 from tests.harness.mock_model import serving
 from tests.harness.sandbox import Sandbox
-from tests.learning.crystallize.scene import Scene, memory, reading
-from tests.learning.dream.dreaming import APP, finding, model, plant, plant_session
+from tests.sessions.crystallizing.scene import Scene, memory, reading
 
 HERE = Path(__file__).parent
 CACHE = "The build cache is wiped on Sundays."

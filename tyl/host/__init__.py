@@ -1,1 +1,1 @@
-"""This machine: its settings, files, git, projects, secrets and language models."""
+"""What tyl uses of the machine: files, git, settings, projects, secrets and language models."""

@@ -19,19 +19,19 @@ class BusyError(TylError):
     """Another tyl process holds a lock."""
 
 
-class Identity(NamedTuple):
+class FileIdentity(NamedTuple):
     inode: int
     modified_ns: int
     size: int
 
 
-def identity(path: Path) -> Identity | None:
+def identity(path: Path) -> FileIdentity | None:
     """Differs once the file has been changed or replaced. None if there is none."""
     try:
         found = path.stat()
     except (FileNotFoundError, NotADirectoryError):
         return None
-    return Identity(found.st_ino, found.st_mtime_ns, found.st_size)
+    return FileIdentity(found.st_ino, found.st_mtime_ns, found.st_size)
 
 
 def is_plain(path: Path) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
-from tests.learning.dream.dreaming import plant
+from tests.dream.dreaming import plant
 
 
 def run_crowd(box, writers, readers, rounds):

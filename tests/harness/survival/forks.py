@@ -18,7 +18,7 @@ from functools import cache
 from importlib import import_module
 
 import tyl
-from tyl.interfaces.cli.main import main
+from tyl.cli.main import main
 
 STEPS = {"open", "os.rename", "os.link", "os.remove", "sqlite3.connect", "subprocess.Popen"}
 

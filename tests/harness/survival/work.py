@@ -9,10 +9,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from tests.dream.dreaming import plant
 from tests.harness.sandbox import Sandbox
 from tests.harness.survival.forks import succeed
-from tests.learning.crystallize.scene import Scene
-from tests.learning.dream.dreaming import plant
+from tests.sessions.crystallizing.scene import Scene
 
 OPERATIONS = ("remember", "crystallize", "index", "sync", "dream", "accept", "import", "init")
 # The remote is another machine, which the kill does not reach.

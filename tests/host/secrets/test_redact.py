@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tyl.host.secrets.patterns import candidates
-from tyl.host.secrets.redact import Secret, find_secrets, redact
+from tyl.host.secrets.redact import Secret, candidates, find_secrets, redact
 
 
 def noise(length, letters=string.ascii_letters + string.digits):

@@ -1,1 +1,1 @@
-"""Keep credentials out of everything that tyl stores or sends."""
+"""Find and hide credentials."""

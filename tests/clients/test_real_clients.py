@@ -1,0 +1,177 @@
+"""tyl, as `install` sets it up, in the real Claude Code and Codex. Only the model is a mock."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.harness.mock_model import ToolCall
+from tests.harness.real_clients import find_client, run_turn, trust_codex_hooks, type_turn
+from tyl.host import failures
+from tyl.vault.events import read_events
+from tyl.vault.session_folders import list_sessions
+from tyl.vault.vault import Vault
+
+NAMES = {"claude": "claude-code", "codex": "codex"}
+MAY_RUN_COMMANDS = {"claude": ["--allowedTools", "Bash"], "codex": ["--sandbox", "danger-full-access"]}
+RULE = "Deploy only with the blue-heron script"
+
+both = pytest.mark.parametrize("client", NAMES)
+
+
+@pytest.fixture
+def app(box):
+    yield box.project(files={"app.py": "PORT = 8000\n"})
+    box.settle()
+    assert [failure for failure in failures.recent() if failure.where == "hook"] == []
+
+
+def connect(box, app, client):
+    find_client(client)
+    box.tyl("install", NAMES[client])
+    if client == "codex":
+        trust_codex_hooks(box.home, app)
+
+
+def call(client, tool, arguments):
+    return (
+        ToolCall(tool, arguments)
+        if client == "claude"
+        else ToolCall("exec", f"text(await tools.{tool}({json.dumps(arguments)}))")
+    )
+
+
+def shell(client, command):
+    return (
+        call(client, "Bash", {"command": command})
+        if client == "claude"
+        else call(client, "exec_command", {"cmd": command})
+    )
+
+
+def events(box):
+    vault = Vault(box.vault)
+    return [event for session in list_sessions(vault)[:1] for event in read_events(vault, session.id)]
+
+
+def has_answered(box):
+    return any(event.kind == "stop" for event in events(box))
+
+
+@both
+def test_what_the_agent_saves_through_mcp_reaches_its_next_session_and_no_other_project(box, app, client):
+    connect(box, app, client)
+    run_turn(client, box.home, app, "Save it.", [call(client, "mcp__tyl__remember", {"text": RULE, "type": "rule"})])
+    message = box.git("log", "-1", "--format=%B", "--grep=Tyl-Action: remember")
+    session = list_sessions(Vault(box.vault))[0].id
+    assert all(
+        line in message for line in ("Tyl-Source: agent", f"Tyl-Client: {NAMES[client]}", f"Tyl-Session: {session}")
+    )
+    box.settle()
+    assert run_turn(client, box.home, app, "Hello.").model_saw(RULE)
+    elsewhere = run_turn(client, box.home, box.project("other"), "How do I deploy with the script?")
+    assert elsewhere.model_saw("long-term memory through the tyl") and not elsewhere.model_saw("blue-heron")
+
+
+@both
+def test_all_of_300_rules_reach_the_model(box, app, client):
+    titles = [f"Keep the module m{number}x free of global state and of import side effects" for number in range(300)]
+    for number, title in enumerate(titles):
+        box.note(f"knowledge/r{number}.md", f"# {title}\nBecause tests import it.", type="rule")
+    box.commit()
+    connect(box, app, client)
+    turn = run_turn(client, box.home, app, "Hello.")
+    assert len(turn.requests) == 1  # nothing that a Stop hook printed made it go on
+    assert [title for title in titles if not turn.model_saw(title)] == []
+
+
+@both
+def test_a_session_is_captured_and_notes_come_just_in_time_without_tyl_on_the_path(box, app, client):
+    on_prompt, on_file = "Invoices are rounded half to even", "The port must match the load balancer"
+    on_error = "When ls cannot access missing.txt (no such file or directory), run the generator"
+    # Without a type, so that the primer does not hold them.
+    box.note("knowledge/prompt.md", f"# {on_prompt}")
+    box.note("knowledge/file.md", f"# {on_file}", project="example.com/acme/app", anchors=["app.py"])
+    box.note("knowledge/error.md", f"# {on_error}")
+    box.commit()
+    connect(box, app, client)
+    script = [shell(client, "cat app.py"), shell(client, "ls missing.txt")]
+    path = os.pathsep.join(folder for folder in os.get_exec_path() if not shutil.which("tyl", path=folder))
+    turn = run_turn(
+        client, box.home, app, "How are invoices rounded?", script, args=MAY_RUN_COMMANDS[client], env={"PATH": path}
+    )
+    seen = [[note in json.dumps(request) for note in (on_prompt, on_file, on_error)] for request in turn.requests]
+    assert seen == [[True, False, False], [True, True, False], [True, True, True]]
+    assert [event.kind for event in events(box)] == ["start", "prompt", "tool", "failure", "stop", "end"]
+    assert events(box)[1].scripted
+
+
+@pytest.mark.parametrize(("client", "prompt"), [("claude", "/remember tabs"), ("codex", "$remember tabs")])
+def test_the_user_can_call_a_skill_by_name(box, app, client, prompt):
+    connect(box, app, client)
+    assert run_turn(client, box.home, app, prompt).model_saw("once for each thing to keep")
+
+
+@both
+def test_a_command_in_the_agents_shell_is_the_agents(box, app, client):
+    connect(box, app, client)
+    command = f"{Path(shutil.which('tyl')).as_posix()} remember '{RULE}'"
+    run_turn(client, box.home, app, "Save it.", [shell(client, command)], args=MAY_RUN_COMMANDS[client])
+    message = box.git("log", "-1", "--format=%B", "--grep=Tyl-Action: remember")
+    assert "Tyl-Source: agent" in message and f"Tyl-Session: {list_sessions(Vault(box.vault))[0].id}" in message
+
+
+@pytest.mark.parametrize(("first", "second"), [("claude", "codex"), ("codex", "claude")])
+def test_a_correction_typed_in_one_client_reaches_the_other(box, app, first, second):
+    connect(box, app, first)
+    connect(box, app, second)
+    prompt = "From now on, deploy with the blue-heron script."
+    type_turn(first, box.home, app, prompt, until=lambda: has_answered(box))
+    assert [(event.text, event.scripted) for event in events(box) if event.kind == "prompt"] == [(prompt, False)]
+    box.settle()
+    assert [hit["source"] for hit in box.tyl("recall", "blue-heron", "--type", "rule", cwd=app)["results"]] == ["user"]
+    assert run_turn(second, box.home, app, "Hello.").model_saw("blue-heron script")
+
+
+def test_a_subagent_of_claude_code_gets_the_rules(box, app):
+    box.tyl("remember", RULE, "--type", "rule", cwd=app)
+    connect(box, app, "claude")
+    task = {"description": "Look", "prompt": "Look at the wren.", "subagent_type": "general-purpose"}
+    turn = run_turn("claude", box.home, app, "Delegate.", [ToolCall("Agent", task)])
+    (request,) = [text for text in map(json.dumps, turn.requests) if "wren" in text and "Delegate." not in text]
+    assert RULE in request
+    assert [event.text for event in events(box) if event.kind == "prompt" and not event.scripted] == []
+
+
+def test_claude_code_has_the_primer_once_after_resuming_and_after_compacting(box, app):
+    box.tyl("remember", RULE, "--type", "rule", cwd=app)
+    connect(box, app, "claude")
+    resume = ["--resume", json.loads(run_turn("claude", box.home, app, "Hello.").stdout)["session_id"]]
+    assert json.dumps(run_turn("claude", box.home, app, "Go on.", args=resume).requests).count(RULE) == 1
+    run_turn("claude", box.home, app, "/compact", ["<summary>Greetings.</summary>"], args=resume)
+    assert json.dumps(run_turn("claude", box.home, app, "Go on.", args=resume).requests).count(RULE) == 1
+    assert "compaction" in [event.kind for event in events(box)]
+
+
+def test_claude_codes_edit_of_the_users_note_is_taken_back_to_the_byte(box, app):
+    original = b"---\r\ntype: rule\r\n---\r\n# Always use tabs\r\n"
+    file = box.write("knowledge/tabs.md", original)
+    box.commit()
+    connect(box, app, "claude")
+    edit = {"file_path": str(file), "old_string": "tabs", "new_string": "spaces"}
+    script = [ToolCall("Read", {"file_path": str(file)}), ToolCall("Edit", edit)]
+    turn = run_turn("claude", box.home, app, "Edit it.", script, args=["--add-dir", str(box.vault)])
+    assert turn.model_saw("your edit was taken back") and file.read_bytes() == original
+
+
+def test_codex_runs_the_hooks_only_once_trusted_and_still_after_another_install(box, app):
+    find_client("codex")
+    box.tyl("remember", RULE, "--type", "rule", cwd=app)
+    box.tyl("install", "codex")
+    assert not run_turn("codex", box.home, app, "Hello.").model_saw(RULE)
+    trust_codex_hooks(box.home, app)
+    box.tyl("uninstall", "codex")
+    box.tyl("install", "codex")
+    assert run_turn("codex", box.home, app, "Hello.").model_saw(RULE)

@@ -1,0 +1,131 @@
+"""Nothing reaches a site that its reader may not see."""
+
+import pytest
+
+from tyl.host.errors import TylError
+from tyl.mind.preferences import Holder, Observation, observe
+
+TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+LINKING = """# Plans for [[zzsecret-name]]
+
+[[zzsecret-name]], [[zzsecret-name|Zzsecret title]], [[zzsecret-name#Zzsecret heading]], [[Zzsecret alias]],
+[Zzsecret title](private/zzsecret-name.md "zzsecret"), [Zzsecret title][ref], [[zzsecret-deleted]],
+[zzsecret](obsidian://open?file=zzsecret-name), ![about [[zzsecret-name]]](shown.png), ^[[[zzsecret-name]] inline]
+
+![[zzsecret-name]] ![[zzsecret-name#^block]] ![zzsecret](private/zzsecret-name.md)
+![[tyl.toml]] [[preferences.jsonl]] [[board.canvas]]
+
+## About [[zzsecret-name]]
+
+| a | b |
+|---|---|
+| [[zzsecret-name|Zzsecret title]] | [[zzsecret-name\\|Zzsecret title]] |
+
+> [!note] [[zzsecret-name]]
+> [[second]] %%zzsecret [[second]] #zzsecret%% <!-- zzsecret -->
+
+[ref]: private/zzsecret-name.md
+"""
+
+
+def test_a_public_site_is_the_same_whatever_else_the_vault_holds(box, build, propose_text):
+    box.note("first.md", LINKING, publish=True, related=["[[zzsecret-name]]"], quote="zzsecret", tags=["both"])
+    box.note(
+        "second.md",
+        "[[first#About zzsecret-name]] ![[first]]",
+        title="After [[zzsecret-name]]",
+        publish=True,
+        project="/home/zzsecret/app",
+        anchors=["zzsecret.py"],
+        client="zzsecret",
+    )
+    box.write("shown.png", "picture")
+    alone = build()
+
+    box.note(
+        "private/zzsecret-name.md",
+        "## Zzsecret heading\n\nzzsecret [[first]] #zzsecret-inline ![[zzsecret.png]] ^block",
+        title="Zzsecret title",
+        type="rule",
+        tags=["zzsecret", "both"],
+        aliases=["Zzsecret alias"],
+        project="example.com/zzsecret/zzsecret",
+        federations=["shared"],
+        supersedes=["[[second]]"],
+    )
+    box.note("private/first.md", "zzsecret, with the name of a published note", publish=False)
+    box.note("journal/day.md", "zzsecret", type="journal", valence=0.5)
+    box.write("private/zzsecret.png", "zzsecret")
+    box.write("board.canvas", '{"file": "zzsecret-name.md"}')
+    box.commit(message="zzsecret")
+    propose_text("second.md", "zzsecret", "zzsecret")
+    observe(box.caller(), [Observation(Holder.USER, "zzsecret", True)])
+    site = build()
+
+    assert site.holding("zzsecret") == site.holding("laptop") == []
+    assert site.files == alone.files
+    assert site.dead_links() == []
+    assert "Plans for unpublished" in site.note("first")
+    assert {"index.html", "search/search_index.json"} < set(build(everything=True).holding("zzsecret"))
+
+
+def test_unmarking_a_note_takes_it_out_of_the_next_build(box, build):
+    box.write("zzsecret.png", "picture")
+    box.note("kept.md", "Stays.", publish=True)
+    box.note("zzsecret.md", "![[zzsecret.png]]", publish=True)
+    assert build().holding("zzsecret")
+    box.note("zzsecret.md", "![[zzsecret.png]]")
+    assert build().holding("zzsecret") == []
+    box.note("kept.md", "Stays.")
+    with pytest.raises(TylError, match="publish: true"):
+        build()
+    assert [file.name for file in (box.home / "out").rglob("*") if file.is_file()] == [".tyl-site"]
+
+
+@pytest.mark.parametrize("everything", [False, True])
+def test_the_private_folders_of_an_adopted_vault_are_never_published(adopted, build, propose_text, everything):
+    adopted.commit(message="Write zzsecret in the diary")
+    propose_text("Work/plan.md", "Now see [[dear-zzsecret]] and [zzsecret](Diary/dear-zzsecret.md).")
+    site = build(everything)
+    assert site.holding("zzsecret") == []
+    assert "See" in site.note("plan")
+    assert ("Now see" in site.page("index.html")) == everything
+
+    adopted.caller().vault.settings.set("include", ["Work", "Diary"])
+    assert "zzsecret day" in build(everything).note("dear-zzsecret")
+
+
+def test_secrets_and_private_passages_are_redacted_everywhere(box, build, propose_text):
+    box.note("other.md", "First.")
+    box.commit(message=f"Add {TOKEN}")
+    body = f"Use {TOKEN}.\n\n<private>\n## zzsecret\n#zzsecret\n\n\n\n\nzzsecret one\n</private>\n\n[[env.txt]] #kept"
+    file = box.note("leak.md", body, title=f"Key {TOKEN}", tags=[TOKEN], aliases=[TOKEN], quote=TOKEN, publish=True)
+    box.write("env.txt", f"TOKEN={TOKEN}")
+    box.note("other.md", "<private>\n\n\n\n\nzzsecret\n</private>\n%%zzsecret%%\nOld.")
+    propose_text("other.md", "New.")
+    for site in (build(), build(everything=True)):
+        assert site.holding(TOKEN[4:]) == site.holding("zzsecret") == []
+        assert "[REDACTED" in site.note("leak") and "#kept" in site.note("leak")
+    assert TOKEN in file.read_text()
+
+
+def test_a_symlink_does_not_bring_in_a_file_from_outside(box, build):
+    outside = box.write("outside/zzsecret.txt", "zzsecret", box.home)
+    (box.vault / "link.txt").symlink_to(outside)
+    (box.vault / "folder").symlink_to(outside.parent)
+    box.note("a.md", "[[link.txt]] [[folder/zzsecret.txt]] [x](../outside/zzsecret.txt) [[.git/config]]", publish=True)
+    site = build()
+    assert site.holding("zzsecret") == []
+    assert not any(name.startswith("files/") for name in site.files)
+
+
+@pytest.mark.parametrize("value", ['"[[My Zzsecret plan]]"', "[[zzsecret]]", '["[[zzsecret]]"]'])
+def test_a_link_in_a_property_names_no_private_note(box, build, value):
+    box.note("zzsecret.md", "Private.")
+    for key in ("type", "project", "tags", "federations", "aliases", "title"):
+        box.write(f"with-{key}.md", f"---\npublish: true\n{key}: {value}\n---\nPublic.\n")
+    site = build()
+
+    assert "Public." in site.note("with-project")
+    assert site.holding("zzsecret") == site.dead_links() == []

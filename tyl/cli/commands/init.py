@@ -1,0 +1,131 @@
+"""Make, adopt or clone a vault, and connect your agents to it.
+
+A folder that already holds notes is adopted: none of them is changed, committed or shown to an agent.
+It is safe to run again.
+"""
+
+import shutil
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tyl.cli.commands.install import details
+from tyl.clients.connecting import found_clients, install
+from tyl.clients.markers import shell_author
+from tyl.health.reindex import prepare_model, reindex
+from tyl.host.errors import TylError
+from tyl.host.models.model_choice import WHAT_IS_SENT, Provider, chosen_provider
+from tyl.host.settings import machine_settings
+from tyl.importers.offers import offers
+from tyl.output.terminal import Report, styled, tell
+from tyl.search.model_setup import set_up_model
+from tyl.search.search_model import model_folder
+from tyl.sync.plain_git import prepare_plain_git
+from tyl.vault.setup import SetupOutcome, set_up_vault
+from tyl.vault.vault import DEFAULT_VAULT, SETTINGS_FILE, USER, Caller, Vault, absolute, configured_root, default_root
+
+EXAMPLE = "tyl init\ntyl init ~/Documents/Obsidian\ntyl init --from git@github.com:me/memory.git"
+
+_SAID = {
+    SetupOutcome.CREATED: "Made a vault at {root}.",
+    SetupOutcome.ADOPTED: "Adopted {root}. tyl's notes go under tyl/; yours stay private "
+    "until their folder is listed under `include` in tyl.toml.",
+    SetupOutcome.EXISTING: "The vault at {root} is set up.",
+}
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", nargs="?", help=f"where the vault is (default {DEFAULT_VAULT})")
+    parser.add_argument("--from", dest="url", metavar="URL", help="join the vault at this git remote")
+    parser.add_argument("--machine", metavar="NAME", help="what commits call this machine")
+    parser.add_argument(
+        "--model",
+        metavar="ID",
+        help="for search: a model2vec model or a sentence transformer (hub id or folder), or none",
+    )
+    parser.add_argument(
+        "--llm", choices=[str(provider) for provider in Provider], help="what reads sessions to learn from them"
+    )
+    parser.add_argument("--no-agents", action="store_true", help="leave the clients' settings alone")
+
+
+def run(args: Namespace) -> Report:
+    root = absolute(args.path or args.vault) if args.path or args.vault else default_root()
+    if args.url:
+        (vault, lines), outcome = _join(root, args.url, args.machine), "joined"
+    else:
+        vault, outcome = set_up_vault(root, args.machine)
+        lines = [_SAID[outcome].format(root=root)]
+    prepare_plain_git(vault)
+    lines += _become_default(vault)
+    _choose_model(args.model)
+    indexed = reindex(Caller(vault, None, USER))
+    lines.append(str(indexed))
+    connected = [] if args.no_agents else _connect(lines)
+    if args.llm:
+        machine_settings().set("llm", args.llm)
+    lines += [WHAT_IS_SENT[chosen_provider()] + ("" if args.llm else " `tyl init --llm` changes that.")]
+    lines += [*offers(Path.cwd()), *_next_steps()]
+    data = {"vault": root, "action": outcome, "machine": vault.machine, **indexed._asdict(), "agents": connected}
+    return Report(data, "\n".join(lines))
+
+
+def _join(root: Path, url: str, machine: str | None) -> tuple[Vault, list[str]]:
+    from tyl.cli.commands.sync import told
+    from tyl.sync.exchange import is_undecided
+    from tyl.sync.joining import join
+    from tyl.vault.vault import require_person
+
+    require_person(Caller(Vault(root), None, shell_author()), "choose where their memory is uploaded")
+    vault, clashes = join(root, url, machine)
+    lines = [f"Joined the remote's vault at {root}.", *map(told, clashes)]
+    if vault.folder:
+        lines.append(f"On every machine, tyl's notes go under {vault.folder}; the others stay private.")
+    return vault, [*lines, *["`tyl sync` uploads the notes that were already here."] * is_undecided(vault)]
+
+
+def _become_default(vault: Vault) -> list[str]:
+    """The first vault on a machine is its default."""
+    default = configured_root()
+    if default == vault.root:
+        return []
+    if (default / SETTINGS_FILE).is_file():
+        return [f"Your default vault is still {default}; `tyl project use {vault.root}` sends a project here."]
+    machine_settings().set("vault", str(vault.root))
+    return []
+
+
+def _choose_model(name: str | None) -> None:
+    if name:
+        name = str(model_folder(name) or name)
+        try:
+            set_up_model(name)
+        except TylError as error:
+            tell(f"{error} Search stays as it was.")
+            return
+        machine_settings().set("model", name)
+    if failure := prepare_model():
+        tell(failure)
+
+
+def _connect(lines: list[str]) -> list[str]:
+    connected = []
+    for client in (found := found_clients()):
+        try:
+            outcome = install(client)
+        except TylError as error:
+            lines.append(f"Left {client} alone: {error}")
+        else:
+            connected.append(client)
+            lines.append(f"Connected {outcome.title}." if outcome.changes else f"{outcome.title} is connected.")
+            lines += details(outcome)
+    if not found:
+        lines.append("Found none of Claude Code, Codex and Cursor; `tyl install` connects one later.")
+    return connected
+
+
+def _next_steps() -> list[str]:
+    steps = ['tyl remember "Always run the tests before a commit"', "tyl recall tests"]
+    if not shutil.which("tyl"):
+        steps.insert(0, f'export PATH="$PATH:{Path(sys.argv[0]).absolute().parent}"   # in your shell\'s profile too')
+    return ["", styled("Try next:", "bold"), *(f"  {step}" for step in steps)]

@@ -1,0 +1,43 @@
+"""Connect Claude Code, Codex or Cursor; with no name, those that are on this machine.
+
+It adds hooks, the MCP server and two skills to the client's user-level settings, and changes nothing else.
+"""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+
+from tyl.clients.connecting import NAMES, InstallOutcome, found_clients, install
+from tyl.host.errors import TylError
+from tyl.output.terminal import Report, tell
+
+EXAMPLE = "tyl install\ntyl install codex --dry-run"
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("client", nargs="?", choices=NAMES, help="the one client to change")
+    parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
+
+
+def run(args: Namespace) -> Report:
+    if not (names := [args.client] if args.client else found_clients()):
+        raise TylError("Found none of Claude Code, Codex and Cursor; name one, as in `tyl install claude-code`.")
+    heading = "Would connect {}:" if args.dry_run else "Connected {}."
+    return change_each(names, lambda name: install(name, dry_run=args.dry_run), heading, "{} is connected already.")
+
+
+def change_each(names: Sequence[str], change: Callable[[str], InstallOutcome], changed: str, unchanged: str) -> Report:
+    """One client's unreadable settings do not stop the others."""
+    outcomes, lines = [], []
+    for name in names:
+        try:
+            outcomes.append(outcome := change(name))
+        except TylError as error:
+            tell(f"tyl: {error}")
+        else:
+            lines += [(changed if outcome.changes else unchanged).format(outcome.title), *details(outcome)]
+    return Report({"clients": outcomes} if outcomes else None, "\n".join(lines), int(len(outcomes) < len(names)))
+
+
+def details(outcome: InstallOutcome) -> list[str]:
+    changes = (f"{change.path}: {', '.join(change.what)}" for change in outcome.changes)
+    return [f"  {line}" for line in (*changes, *outcome.advice)]

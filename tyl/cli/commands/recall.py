@@ -1,0 +1,32 @@
+"""Search your notes."""
+
+from argparse import ArgumentParser, Namespace
+
+from tyl.cli.options import add_filters, caller_of, filters_of, positive, text_of
+from tyl.host.errors import UsageError
+from tyl.output.reports import recalled_text
+from tyl.output.terminal import Report
+from tyl.recall.answers import recall
+
+EXAMPLE = 'tyl recall how do we deploy\ntyl recall "retry policy" --type decision --explain'
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("query", metavar="QUERY", nargs="*", help="any text, or - to read it from standard input")
+    parser.add_argument("-n", "--limit", type=positive, default=5, metavar="N", help="how many results (default 5)")
+    add_filters(parser)
+    parser.add_argument("--as-of", metavar="DATE", help="search what was known on that day")
+    parser.add_argument("--explain", action="store_true", help="show what each score is made of")
+
+
+def run(args: Namespace) -> Report:
+    if not args.query:
+        raise UsageError("Give something to search for, as in `tyl recall how do we deploy`.")
+    asked = (caller_of(args), text_of(args.query), args.limit, filters_of(args))
+    if args.as_of:
+        from tyl.history.past_notes import recall_as_of
+
+        recalled = recall_as_of(args.as_of, *asked, explain=args.explain)
+    else:
+        recalled = recall(*asked, explain=args.explain)
+    return Report(recalled, recalled_text(recalled))

@@ -1,0 +1,105 @@
+"""The options that commands share, and the caller that they describe."""
+
+import argparse
+import os
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tyl.clients.markers import shell_author
+from tyl.host.errors import TylError
+from tyl.vault.vault import Caller, find_caller
+
+if TYPE_CHECKING:
+    from tyl.recall.answers import Filters
+
+MAX_INPUT_BYTES = 2_000_000
+
+
+def parser_options(description: str, example: str) -> dict[str, Any]:
+    return {
+        "description": description,
+        "epilog": "example:\n" + "\n".join(f"  {line}" for line in example.splitlines()),
+        # A given width saves importing shutil in every command.
+        "formatter_class": partial(argparse.RawDescriptionHelpFormatter, width=100, max_help_position=32),
+        "allow_abbrev": False,
+    }
+
+
+def add_common_options(parser: argparse.ArgumentParser) -> None:
+    # Without a default, a subcommand does not undo what was given before its name.
+    parser.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print the result as JSON")
+    parser.add_argument("--vault", metavar="PATH", default=argparse.SUPPRESS, help="use this vault")
+
+
+class Subcommands:
+    """`args.action` names the one that was chosen, and is `default` when none was."""
+
+    def __init__(self, parser: argparse.ArgumentParser, default: str | None = None) -> None:
+        self._parsers = parser.add_subparsers(dest="action", metavar="ACTION", required=default is None)
+        parser.set_defaults(action=default)
+
+    def add(self, name: str, summary: str, example: str) -> argparse.ArgumentParser:
+        parser: argparse.ArgumentParser = self._parsers.add_parser(
+            name, help=summary, **parser_options(summary, example)
+        )
+        add_common_options(parser)
+        return parser
+
+
+def caller_of(args: argparse.Namespace) -> Caller:
+    """Also notes the vault in `args`, so that the worker is started afterwards if the command asked for a job."""
+    caller = find_caller(Path.cwd(), shell_author(), args.vault)
+    args.used_vault = caller.vault
+    return caller
+
+
+def text_of(words: list[str]) -> str:
+    """The words of a TEXT argument, or standard input for `-`."""
+    if words != ["-"]:
+        return " ".join(words)
+    if len(data := sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)) > MAX_INPUT_BYTES:
+        raise TylError(f"Standard input is over the limit of {MAX_INPUT_BYTES:,} bytes; give the part that matters.")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise TylError("Standard input is not UTF-8 text; convert it first.") from None
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**31:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def since_day(text: str) -> str:
+    from datetime import date, timedelta
+
+    from tyl.vault.notes.reader import iso_date
+
+    try:
+        if text[:-1].isdecimal() and text[-1] in "dw":
+            return (date.today() - timedelta(int(text[:-1]) * (7 if text[-1] == "w" else 1))).isoformat()
+        return iso_date(text)
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not one date; write it as YYYY-MM-DD, or as 7d or 2w") from None
+
+
+def add_filters(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--type", action="append", default=[], help="only this type; may be repeated")
+    parser.add_argument("--tag", action="append", default=[], help="only with this tag; may be repeated")
+    parser.add_argument("--project", default="", help="only this project: its id or name, `.` or `global`")
+    parser.add_argument(
+        "--federation", action="append", default=[], help="identity, journal, knowledge, shared or people"
+    )
+
+
+def filters_of(args: argparse.Namespace) -> "Filters":
+    from tyl.recall.answers import Filters
+
+    return Filters(args.type, args.tag, args.project, args.federation)
+
+
+def is_debugging() -> bool:
+    return bool(os.environ.get("TYL_DEBUG"))

@@ -1,0 +1,87 @@
+"""Claude Code: where its settings are, and what its hooks send."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tyl.clients import common_hooks
+from tyl.host.client_folders import claude_folder, claude_state_file
+from tyl.sessions.payloads import Hook, Payload, tool_event
+from tyl.vault.events import Event, EventKind
+
+if TYPE_CHECKING:
+    from tyl.clients.entries import Entry
+
+NAME = "claude-code"
+TITLE = "Claude Code"
+PROGRAMS: tuple[str, ...] = ("claude",)
+NEXT_STEP = "Start a new Claude Code session."
+
+_EVENTS = (
+    "SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "PreCompact",
+    "SessionEnd",
+)  # fmt: skip
+_FORGET = "mcp__tyl__forget"  # `ask` wins over `allow`
+
+answer = common_hooks.answer
+
+
+def folder() -> Path:
+    return claude_folder()
+
+
+def entries(program: Path) -> "list[Entry]":
+    from tyl.clients import entries
+
+    settings = folder() / "settings.json"
+    servers = claude_state_file()
+    return [
+        *entries.hooks(settings, _EVENTS, program, grouped=True, powershell=False),
+        entries.Items(settings, ("permissions", "allow"), ["mcp__tyl"], "mcp__tyl".__eq__, "approval of tyl's tools"),
+        entries.Items(settings, ("permissions", "ask"), [_FORGET], _FORGET.__eq__, "approval of tyl's tools"),
+        entries.server(servers, "mcpServers", program, type="stdio"),
+        *entries.skills(folder()),
+    ]
+
+
+def recognises(payload: Payload) -> bool:
+    return bool(payload.text("hook_event_name"))
+
+
+def read_hook(payload: Payload) -> Hook | None:
+    if (hook := common_hooks.read_hook(payload, _read_tool)) is None:
+        return None
+    event, replies = hook.event, list[Event]()
+    if event.kind is EventKind.PROMPT:
+        from tyl.sessions.transcripts.claude_transcript import prompts
+
+        first, *replies = prompts(event.text)
+        event = event._replace(text=first.text, scripted=first.scripted)
+    elif event.kind is EventKind.TOOL and event.tool == "AskUserQuestion":
+        from tyl.sessions.transcripts.claude_transcript import answers
+
+        replies = list(answers(Payload(payload.get("tool_response"))))
+        event = event._replace(text="\n".join(dict.fromkeys(reply.output for reply in replies)), output="")
+    if _is_unattended():
+        event = event._replace(scripted=event.kind in (EventKind.START, EventKind.PROMPT))
+        replies = [reply._replace(scripted=True) for reply in replies]
+    process = os.environ.get("CLAUDE_PID", "")
+    return hook._replace(
+        event=event,
+        replies=tuple(replies),
+        started_in=os.environ.get("CLAUDE_PROJECT_DIR", ""),
+        original=payload.text("tool_response", "originalFile") or None,
+        window=int(process) if process.isdecimal() else 0,
+    )
+
+
+def _read_tool(payload: Payload, folder: Path) -> Event:
+    failed = payload.text("hook_event_name") == "PostToolUseFailure"
+    result = payload.get("error" if failed else "tool_response")
+    return tool_event(payload, payload.text("tool_name"), result, folder, failed=failed)
+
+
+def _is_unattended() -> bool:
+    if attended := os.environ.get("CLAUDE_CODE_SESSION_ATTENDED"):
+        return attended == "0"
+    return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")

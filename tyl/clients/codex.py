@@ -1,0 +1,101 @@
+"""Codex: where its settings are, and what its hooks send or leave to be found in its transcript."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tyl.clients import common_hooks
+from tyl.host.client_folders import codex_folder
+from tyl.sessions.payloads import Hook, Payload, patch_event, tool_event
+from tyl.vault.events import SHELL, Event, EventKind
+
+if TYPE_CHECKING:
+    from tyl.clients.entries import Entry
+
+NAME = "codex"
+TITLE = "Codex"
+PROGRAMS: tuple[str, ...] = ("codex",)
+NEXT_STEP = "Start Codex, type /hooks and trust tyl's hooks; until then Codex skips them."
+
+_EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "SessionEnd")
+_PASSED_TO_SERVER = ("TYL_VAULT", "TYL_MODEL", "TYL_LLM", "TYL_OFF", "HF_HOME")  # Codex withholds what is not named
+_TRANSCRIPT_WINDOW = 1 << 19  # bytes
+
+answer = common_hooks.answer
+
+
+def folder() -> Path:
+    return codex_folder()
+
+
+def entries(program: Path) -> "list[Entry]":
+    from tyl.clients import entries
+
+    # The server runs outside the sandbox, so an agent can save through it where its shell may not write.
+    options = {
+        "default_tools_approval_mode": "approve",
+        "env_vars": list(_PASSED_TO_SERVER),
+        "tools": {"forget": {"approval_mode": "prompt"}},
+    }
+    return [
+        *entries.hooks(folder() / "hooks.json", _EVENTS, program, grouped=True, powershell=True),
+        entries.server(folder() / "config.toml", "mcp_servers", program, **options),
+        *entries.skills(folder()),
+    ]
+
+
+def recognises(payload: Payload) -> bool:
+    """Events outside a turn have no `turn_id`. An ephemeral run has no transcript, which Claude Code always names."""
+    transcript = os.path.basename(payload.text("transcript_path"))
+    return bool(payload.text("turn_id")) or transcript.startswith("rollout-") or payload.is_null("transcript_path")
+
+
+def read_hook(payload: Payload) -> Hook | None:
+    if payload.text("hook_event_name") == "SubagentStart" and b"<tyl-notes" in _transcript(payload):
+        return None  # it has inherited the primer
+    hook = common_hooks.read_hook(payload, _read_tool)
+    if hook is None or hook.event.kind not in (EventKind.START, EventKind.PROMPT):
+        return hook
+    from tyl.sessions.transcripts.codex_transcript import is_scripted, prompts
+
+    header = _header(payload)
+    events = prompts(hook.event.text) if hook.event.kind is EventKind.PROMPT else [hook.event]
+    scripted = is_scripted(header) or payload.is_null("transcript_path")
+    event, *replies = (
+        each._replace(scripted=each.scripted or scripted, subagent=hook.event.subagent) for each in events
+    )
+    return hook._replace(event=event, replies=tuple(replies), provider=header.text("model_provider"))
+
+
+def _read_tool(payload: Payload, folder: Path) -> Event:
+    tool = payload.text("tool_name")
+    if tool == "apply_patch":
+        return patch_event(payload.text("tool_input", "command"), folder)
+    failed = _command_failed(payload) if tool == SHELL else payload.get("tool_response", "isError") is True
+    return tool_event(payload, tool, payload.get("tool_response"), folder, failed=failed)
+
+
+def _command_failed(payload: Payload) -> bool:
+    """The payload has no exit code. Quotes within the transcript's texts are escaped, so these are its own keys."""
+    marker = f'"type":"CommandExecution","id":{json.dumps(payload.text("tool_use_id"))}'.encode()
+    line = _transcript(payload, from_end=True).partition(marker)[2].partition(b"\n")[0]
+    return b'"status":"failed"' in line
+
+
+def _header(payload: Payload) -> Payload:
+    """The transcript's first line, which says how the session was started."""
+    try:
+        return Payload(Payload(json.loads(_transcript(payload).partition(b"\n")[0])).get("payload"))
+    except ValueError:
+        return Payload(None)
+
+
+def _transcript(payload: Payload, *, from_end: bool = False) -> bytes:
+    try:
+        with open(payload.text("transcript_path"), "rb") as file:
+            if from_end:
+                file.seek(max(os.fstat(file.fileno()).st_size - _TRANSCRIPT_WINDOW, 0))
+            return file.read(_TRANSCRIPT_WINDOW)
+    except (OSError, ValueError):
+        return b""

@@ -1,0 +1,111 @@
+"""Cursor: where its settings are, and what its hooks send."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tyl.sessions.payloads import Hook, Payload, is_path, tool_event
+from tyl.vault.events import OWN_TOOLS, SHELL, Event, EventKind
+
+if TYPE_CHECKING:
+    from tyl.clients.entries import Entry
+
+NAME = "cursor"
+TITLE = "Cursor"
+PROGRAMS: tuple[str, ...] = ("cursor", "cursor-agent")
+# Not through permissions.json: an allowlist there would replace the one that the user keeps in Cursor's settings.
+NEXT_STEP = "Restart Cursor, and add tyl's tools to its allowlist when it first asks."
+
+_EVENTS = (
+    "sessionStart", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "afterAgentResponse", "preCompact",
+    "sessionEnd",
+)  # fmt: skip
+_TAKE_CONTEXT = ("sessionStart", "postToolUse")
+_TELL_EVENTS_APART = ("generation_id", "tool_use_id", "context_tokens", "duration_ms")
+# Cursor names an MCP tool without its server.
+TYL_TOOLS = ("recall", "show", "remember", "forget", "wander", "health", "reindex", "checkpoint", "code", "memos")
+
+
+def folder() -> Path:
+    return Path.home() / ".cursor"
+
+
+def entries(program: Path) -> "list[Entry]":
+    from tyl.clients import entries
+
+    hooks = folder() / "hooks.json"
+    # Cursor starts a user's servers outside the project.
+    project = {"TYL_PROJECT_DIR": "${workspaceFolder}"}
+    return [
+        entries.Default(hooks, "version", 1),
+        *entries.hooks(hooks, _EVENTS, program, grouped=False, powershell=True),
+        entries.server(folder() / "mcp.json", "mcpServers", program, env=project),
+        *entries.skills(folder()),
+    ]
+
+
+def recognises(payload: Payload) -> bool:
+    return bool(payload.text("cursor_version") or payload.text("conversation_id"))
+
+
+def read_hook(payload: Payload) -> Hook | None:
+    session, folder = payload.text("conversation_id") or payload.text("session_id"), _workspace(payload)
+    name = _event_name(payload)
+    match name:
+        case "sessionStart":
+            event = Event(EventKind.START, "startup")
+        case "beforeSubmitPrompt":
+            event = Event(EventKind.PROMPT, payload.text("prompt"))
+        case "postToolUse" | "postToolUseFailure":
+            event = _read_tool(payload, _path(payload.text("cwd")) or folder)
+        case "afterAgentResponse":
+            event = Event(EventKind.STOP, payload.text("text"))
+        case "preCompact":
+            event = Event(EventKind.COMPACTION, payload.text("trigger"))
+        case "sessionEnd":
+            event = Event(EventKind.END, payload.text("reason"))
+        case _:
+            return None
+    # Cursor may run the hooks in Claude Code's settings beside its own, and so deliver each event twice.
+    key = repr((event, [payload.get(field) for field in _TELL_EVENTS_APART]))
+    hook = Hook(session, folder, event, payload.text("model"), can_answer=name in _TAKE_CONTEXT, key=key)
+    return hook if session else None
+
+
+def answer(payload: Payload, context: str, greeting: str) -> dict[str, object]:
+    """Cursor shows the user nothing from a hook, so news beyond the count of notes goes by way of the agent."""
+    if news := greeting.partition(" · ")[2]:
+        context = f"{context}\nPass this on to the user, from tyl: {news}".lstrip()
+    return {"additional_context": context} if context else {}
+
+
+def _event_name(payload: Payload) -> str:
+    name = payload.text("hook_event_name")
+    return "beforeSubmitPrompt" if name == "UserPromptSubmit" else name[:1].lower() + name[1:]
+
+
+def _read_tool(payload: Payload, folder: Path) -> Event:
+    tool = payload.text("tool_name")
+    if tool.startswith("MCP:") and tool[4:] in TYL_TOOLS:
+        tool = f"{OWN_TOOLS}{tool[4:]}"
+    tool = SHELL if tool == "Shell" else tool
+    if _event_name(payload) == "postToolUseFailure":
+        return tool_event(payload, tool, payload.text("error_message"), folder, failed=True)
+    try:
+        result = json.loads(payload.text("tool_output"))
+    except (ValueError, RecursionError):
+        result = payload.get("tool_output")
+    return tool_event(payload, tool, result, folder, failed=bool(Payload(result).get("exitCode")))
+
+
+def _workspace(payload: Payload) -> Path:
+    """Hooks run in `~/.cursor`. A session belongs to the first folder of its window, or to no project."""
+    roots = payload.get("workspace_roots")
+    return _path(roots[0] if isinstance(roots, list) and roots else None) or Path.home()
+
+
+def _path(name: object) -> Path | None:
+    if not isinstance(name, str) or not is_path(name):
+        return None
+    return Path(name[1:] if os.name == "nt" and name[:3:2] == "/:" else name)  # /c:/work is c:/work

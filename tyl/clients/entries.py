@@ -1,0 +1,95 @@
+"""The things that tyl adds to a client's settings. Each can add itself, and take itself out again."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from tyl.primer.session_start import PARTS
+
+HOOKS = "hooks"
+SKILL_MARK = "<!-- Written by `tyl install`."
+HOOK_SECONDS = 10
+_END_SECONDS = 3  # all that Codex allows when a session ends
+_HOOK_COMMAND = re.compile(r"""(.*(?<![\w.-])tyl(?:\.exe)?['"]?) hook(?: --part \d+)?""")
+
+
+class Items(NamedTuple):
+    """tyl's members of a list."""
+
+    file: Path
+    keys: tuple[str, ...]
+    wanted: list[Any]
+    is_ours: Callable[[Any], bool]
+    what: str
+
+
+class Table(NamedTuple):
+    """A table that is all tyl's. Keys that the user adds to it survive another `install`."""
+
+    file: Path
+    keys: tuple[str, ...]
+    wanted: Mapping[str, Any]
+    what: str
+
+
+class Default(NamedTuple):
+    """A top-level key that the client requires of the file."""
+
+    file: Path
+    key: str
+    value: object
+
+
+class Skill(NamedTuple):
+    file: Path
+    text: str
+    what: str
+
+
+Entry = Items | Table | Default | Skill
+
+
+def hooks(file: Path, events: Sequence[str], program: Path, *, grouped: bool, powershell: bool) -> Iterator[Items]:
+    """Codex trusts a hook by its fields and its position, so neither may depend on tyl's version."""
+    command = f"{quoted(program, powershell=powershell and sys.platform == 'win32')} hook"
+    for event in events:
+        parts = PARTS if event.endswith("Start") else 1
+        commands = [command, *(f"{command} --part {part}" for part in range(2, parts + 1))]
+        timeout = _END_SECONDS if event.endswith("End") else HOOK_SECONDS
+        handlers: list[Any] = [{"command": line, "timeout": timeout} for line in commands]
+        wanted = [{HOOKS: [{"type": "command", **handler} for handler in handlers]}] if grouped else handlers
+        yield Items(file, (HOOKS, event), wanted, lambda item: hook_program(item) is not None, HOOKS)
+
+
+def server(file: Path, table: str, program: Path, **options: object) -> Table:
+    return Table(file, (table, "tyl"), {"command": str(program), "args": ["mcp"], **options}, "MCP server")
+
+
+def skills(folder: Path) -> Iterator[Skill]:
+    for source in sorted(Path(__file__).with_name("skills").glob("*.md")):
+        text = source.read_text(encoding="utf-8")
+        yield Skill(folder / "skills" / source.stem / "SKILL.md", text, f"{source.stem} skill")
+
+
+def quoted(program: PurePath, *, powershell: bool) -> str:
+    """A program as the first word of a command line. With forward slashes, a plain path suits every shell."""
+    path = program.as_posix()
+    if powershell and not re.fullmatch(r"[\w:./-]+", path):
+        return "& '{}'".format(re.sub("['‘’‚‛]", r"\g<0>\g<0>", path))
+    return path if powershell else shlex.quote(path)
+
+
+def hook_program(handler: object) -> str | None:
+    """The tyl that a hook's entry runs; None if the entry is not tyl's."""
+    command = handler.get("command") if isinstance(handler, dict) else None
+    if not isinstance(command, str) or not (found := _HOOK_COMMAND.fullmatch(command)):
+        return None
+    if found[1].startswith("& '"):
+        return re.sub(r"(['‘’‚‛])\1", r"\1", found[1][3:-1])
+    try:
+        return shlex.split(found[1])[-1]
+    except ValueError:
+        return None

@@ -1,0 +1,18 @@
+"""The clients that tyl knows, and when each last ran its hooks."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tyl.clients import claude_code, codex, cursor
+from tyl.host.files import cache_folder
+
+if TYPE_CHECKING:
+    from tyl.clients.client import Client
+
+# The others' payloads imitate Claude Code's, so it is asked last.
+CLIENTS: "tuple[Client, ...]" = (cursor, codex, claude_code)
+
+
+def fired_file(client: str) -> Path:
+    """Touched by each session start and prompt, whichever vault it goes to."""
+    return cache_folder() / "hooks-fired" / client

@@ -1,0 +1,1 @@
+"""Consolidate memory into proposals."""

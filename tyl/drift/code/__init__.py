@@ -1,0 +1,1 @@
+"""Read a project's code and its history."""

@@ -1,0 +1,151 @@
+"""Tie a note's text to the code that it speaks of: `path#symbol`, `path` or `folder/`."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tyl.drift.code.checkout import Tree, repository
+from tyl.drift.code.code_names import Mention, find_mentions, is_distinctive
+from tyl.drift.code.declarations import (
+    definitions_of,
+    derived_flags,
+    importing,
+    literals,
+    outside_tests,
+    plain_declarations,
+    plain_definitions,
+)
+from tyl.drift.code.definitions import Definition, Role, defined
+from tyl.drift.code.verdicts import is_test
+from tyl.host.projects import Project
+
+MAX_PLACES = 3  # a common word that is declared in more files than this could mean anything
+COMMIT_LENGTH = 12
+
+
+class Anchored(NamedTuple):
+    anchors: tuple[str, ...] = ()
+    commit: str = ""
+    uncommitted: bool = False  # an anchored definition has edits that `commit` does not hold
+
+
+def find_anchors(project: Project, text: str) -> Anchored:
+    """What `text` mentions that is in the checkout now, committed or not."""
+    if not project.in_git or not (mentions := find_mentions(text)):
+        return Anchored()
+    with repository(project.root) as repo:
+        now, head = Tree(repo), Tree(repo, "HEAD")
+        if not (anchors := flattened(locate(now, mentions).values())):
+            return Anchored()
+        return Anchored(anchors, repo.head[:COMMIT_LENGTH], any(_is_edited(anchor, head, now) for anchor in anchors))
+
+
+def _is_edited(anchor: str, head: Tree, now: Tree) -> bool:
+    path, _, symbol = anchor.partition("#")
+    old, new = (
+        [item.text for item in defined(path, tree.read(path), symbol)] if symbol else [] for tree in (head, now)
+    )
+    return bool(old) and old != new
+
+
+def flattened(groups: Iterable[list[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(anchor for group in groups for anchor in group))
+
+
+def search_terms(mentions: Iterable[Mention]) -> list[str]:
+    return [part for mention in mentions for part in mention.parts[-2:]]
+
+
+def locate(tree: Tree, mentions: list[Mention]) -> dict[Mention, list[str]]:
+    """The anchors of each mention that has any. One that could mean several places gets them all."""
+    found = {mention: paths for mention in mentions if (paths := list(filter(_is_writable, _paths(tree, mention))))}
+    names = [mention for mention in mentions if mention.parts and mention not in found]
+    tree.search(search_terms(names))
+    # The files and the distinctive names in a note tell which `run` it means.
+    for mention in sorted(names, key=lambda mention: not is_distinctive(mention.text) and not mention.parts[1:]):
+        named_files = [anchor.partition("#")[0] for anchor in flattened(found.values())]
+        nearby = [path for path in named_files if mention.marked and defined(path, tree.read(path), mention.text)]
+        choices = dict.fromkeys(nearby, mention.text) or _symbols(tree, mention)
+        paths = [path for path in choices if path in named_files] or outside_tests(filter(_is_writable, choices))
+        if paths and (len(paths) <= MAX_PLACES or is_distinctive(mention.parts[-1])):
+            found[mention] = [f"{path}#{choices[path]}" for path in paths[:MAX_PLACES]]
+    return {mention: found[mention] for mention in mentions if mention in found}
+
+
+def _paths(tree: Tree, mention: Mention) -> list[str]:
+    path = mention.text.removeprefix(f"{tree.repo.root.as_posix()}/")
+    if mention.called or not ("/" in path or "." in path or path[0].isupper()):
+        return []
+    folder = f"{path.rstrip('/')}/"
+    exact = [path, folder] if "/" in path and (mention.marked or path == folder or path.count("/") > 1) else [path]
+    if found := [name for name in dict.fromkeys(exact) if tree.has(name)]:
+        return found
+    endings = outside_tests(sorted(file for file in tree.paths if file.endswith(f"/{path}") and tree.has(file)))
+    return endings if len(endings) <= MAX_PLACES and not path.isalpha() else []
+
+
+def _symbols(tree: Tree, mention: Mention) -> dict[str, str]:
+    """The symbol that a mention stands for in each file that declares it."""
+    *qualifiers, name = [part for part in mention.parts if part not in ("self", "this", "cls", "crate")] or [""]
+    if len(name) < 2:
+        return {}
+    if qualifiers:
+        return _qualified(tree, mention, qualifiers[-1], name)
+    distinctive = is_distinctive(name)
+    if name.startswith("--"):
+        return dict.fromkeys(_shipped(literals(tree, name)), name) or derived_flags(tree, name)
+    if not distinctive and not mention.marked:
+        return {}
+    importers = importing(tree, name)
+
+    def is_meant(path: str, item: Definition) -> bool:
+        """`json` means the imported module, not a method, a test's helper or a failed import's `json = None`."""
+        if item.role is Role.VARIABLE and path in importers:
+            return False
+        return distinctive or not (is_test(path) or (item.owner and (item.role is Role.VARIABLE or importers)))
+
+    if paths := [path for path, item in definitions_of(tree, name) if is_meant(path, item)]:
+        return dict.fromkeys(paths, name)
+    if importers and not any(file.rpartition("/")[2].startswith(f"{name}.") for file in tree.paths):
+        return dict.fromkeys(_shipped(plain_definitions(tree, name)) if distinctive or mention.called else (), name)
+    paths = plain_declarations(tree, name)
+    if (distinctive or "-" in name) and (mention.marked or "_" in name or name[0].islower()):
+        paths += [path for path, _ in definitions_of(tree, name, minor=True)]
+        paths += [] if mention.called else literals(tree, name)
+    elif name.isupper():
+        paths += literals(tree, name)
+    return dict.fromkeys(_shipped(paths), name)
+
+
+def _qualified(tree: Tree, mention: Mention, qualifier: str, name: str) -> dict[str, str]:
+    """`Client.get` and `client.get()` by their owner, `auth.check` by its module, `server.port` as a key."""
+    found = [pair for pair in definitions_of(tree, name, minor=True) if pair[1].role is not Role.PARAMETER]
+    found += definitions_of(tree, f"{qualifier}.{name}")
+    owned = [(path, item) for path, item in found if item.owner == qualifier]
+    owned = owned or [(path, item) for path, item in found if item.owner.lower() == qualifier.replace("_", "")]
+    if owned:
+        return {path: item.symbol for path, item in owned}
+    major = [(path, item) for path, item in found if item.is_major]
+    in_module = [path for path, item in major if not item.owner and qualifier in path.replace(".", "/").split("/")]
+    if in_module or (is_distinctive(name) and not importing(tree, qualifier) and major):
+        return dict.fromkeys(in_module or [path for path, _ in major], name)
+    if owners := [path for path, item in definitions_of(tree, qualifier) if item.role is Role.TYPE]:
+        return dict.fromkeys(owners, qualifier)  # the member is inherited or generated
+    if not (mention.marked or is_distinctive(name) or is_distinctive(qualifier)):
+        return {}
+    symbol = f"{qualifier}.{name}"
+    holders = plain_declarations(tree, qualifier)
+    keys = [
+        path
+        for path in plain_declarations(tree, name)
+        if path in holders or any(symbol in line for line in tree.lines(name)[path])
+    ]
+    return dict.fromkeys(_shipped(keys), symbol)
+
+
+def _is_writable(path: str) -> bool:
+    """Whether an anchor with this path would be read back as it was meant."""
+    return "#" not in path and path.isprintable()
+
+
+def _shipped(paths: list[str]) -> list[str]:
+    return [path for path in paths if not is_test(path)]

@@ -1,0 +1,132 @@
+"""A project's files, as they are on disk or as they were at a commit."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tyl.drift.code.verdicts import MAX_FILE_BYTES, as_text, is_prose, read_file, spellings
+from tyl.host import git
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+MAX_LINE_LENGTH = 500
+WORDS_PER_SEARCH = 400  # PCRE limits the size of a pattern
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}  # a partial clone would fetch what it lacks
+
+
+class Repository:
+    """Reads a checkout's objects through one git process. History that is missing reads as empty."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._reader: Popen[bytes] | None = None
+        self._commits: dict[str, str] = {}
+
+    def output(self, *args: str, stdin: str = "") -> str:
+        return git.decode(git.attempt(self.root, *args, stdin=stdin, env=OFFLINE).stdout)
+
+    @property
+    def head(self) -> str:
+        return self.commit("HEAD")
+
+    def commit(self, revision: str) -> str:
+        """The full id of a commit; empty if this clone does not have it."""
+        if revision not in self._commits:
+            found = re.fullmatch("HEAD|[0-9a-fA-F]{4,64}", revision) and self._object(f"{revision}^{{commit}}")
+            self._commits[revision] = found[0] if found else ""
+        return self._commits[revision]
+
+    def text(self, name: str) -> str | None:
+        """A file's text, by blob id or `commit:path`."""
+        found = self._object(name)
+        return None if found is None else as_text(found[1]) if len(found[1]) <= MAX_FILE_BYTES else ""
+
+    def _object(self, name: str) -> tuple[str, bytes] | None:
+        if "\n" in name:
+            return None
+        reader = self._reader = self._reader or git.start(self.root, "cat-file", "--batch", env=OFFLINE)
+        assert reader.stdin and reader.stdout
+        try:
+            reader.stdin.write(git.encode(f"{name}\n"))
+            reader.stdin.flush()
+        except OSError:
+            header = []
+        else:
+            header = reader.stdout.readline().split()
+        if not header:  # git gives up at an object that a partial clone lacks
+            self.close()
+        if len(header) != 3 or not header[2].isdigit():
+            return None
+        return header[0].decode(), reader.stdout.read(int(header[2]) + 1)[:-1]
+
+    def close(self) -> None:
+        if self._reader:
+            git.finish(self._reader)
+            self._reader = None
+
+
+@contextmanager
+def repository(root: Path) -> Iterator[Repository]:
+    repo = Repository(root)
+    try:
+        yield repo
+    finally:
+        repo.close()
+
+
+class Tree:
+    """The files of a commit or, without one, those on disk that git does not ignore."""
+
+    def __init__(self, repo: Repository, commit: str = "") -> None:
+        self.repo = repo
+        self.commit = commit
+        self._lines: dict[str, dict[str, list[str]]] = {}
+
+    @cached_property
+    def paths(self) -> set[str]:
+        if self.commit:
+            return set(git.fields(self.repo.output("ls-tree", "-r", "-z", "--name-only", self.commit)))
+        return set(git.fields(self.repo.output("ls-files", "-z", "--cached", "--others", "--exclude-standard")))
+
+    def has(self, path: str) -> bool:
+        """Whether there is such a file or, for a path that ends in a slash, such a folder."""
+        listed = (file for file in self.paths if file.startswith(path)) if path.endswith("/") else {path} & self.paths
+        return any(self.commit or (self.repo.root / file).exists() for file in listed)
+
+    def read(self, path: str) -> str:
+        return (self.repo.text(f"{self.commit}:{path}") or "") if self.commit else read_file(self.repo.root, path)
+
+    def search(self, symbols: Iterable[str]) -> None:
+        """Look for many symbols in one pass, so that `lines` need not."""
+        wanted: dict[str, list[str]] = {}
+        for symbol in set(symbols) - self._lines.keys():
+            self._lines[symbol] = {}
+            for word in spellings(symbol):
+                wanted.setdefault(word, []).append(symbol)
+        words = sorted(wanted, key=len, reverse=True)
+        for start in range(0, len(words), WORDS_PER_SEARCH):
+            batch = words[start : start + WORDS_PER_SEARCH]
+            matcher = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, batch))})(?!\w)")
+            for path, line in self._grep(matcher.pattern, batch):
+                for symbol in {symbol for word in matcher.findall(line) for symbol in wanted[word]}:
+                    self._lines[symbol].setdefault(path, []).append(line)
+
+    def lines(self, symbol: str) -> dict[str, list[str]]:
+        """The lines that hold a symbol's name, by file. Prose is left out."""
+        self.search([symbol])
+        return {path: lines for path, lines in self._lines[symbol].items() if not is_prose(path)}
+
+    def _grep(self, pattern: str, words: Iterable[str]) -> Iterator[tuple[str, str]]:
+        grep = ("grep", "-I", "-z", "--no-line-number", "--no-column", "--no-recurse-submodules", "--no-color", "-f-")
+        where = self.commit or "--untracked"
+        result = git.attempt(self.repo.root, *grep, "-P", where, stdin=pattern, env=OFFLINE)
+        if result.status > 1:  # a git built without PCRE, which is many times slower for many words
+            result = git.attempt(self.repo.root, *grep, "-Fw", where, stdin="\n".join(words), env=OFFLINE)
+        for row in git.decode(result.stdout).split("\n"):
+            path, _, line = row.partition("\0")
+            if 0 < len(line) <= MAX_LINE_LENGTH:
+                yield path.removeprefix(f"{self.commit}:"), line.strip("\ufeff\r")

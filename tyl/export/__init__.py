@@ -1,0 +1,1 @@
+"""Write the notes out for other tools."""

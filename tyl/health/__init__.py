@@ -1,0 +1,1 @@
+"""Is it working? What `doctor`, `status`, `lint` and `index` report."""

@@ -1,0 +1,1 @@
+"""Read the vault's past, take changes back, merge versions and rewrite commits."""

@@ -1,0 +1,135 @@
+"""Record what a hook reports, and start the work that it calls for."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from tyl.clients.known import fired_file
+from tyl.host.projects import find_project
+from tyl.sessions.payloads import Hook
+from tyl.vault import session_folders
+from tyl.vault.events import Event, EventKind, append
+from tyl.vault.notes.note import Source
+from tyl.vault.session_folders import make_session_folder
+from tyl.vault.vault import SETTINGS_FILE, Author, Caller, MemoryOffError, NoVaultError, Vault, find_caller, find_vault
+from tyl.worker import start
+
+_ID_LIMIT = 200  # characters
+
+
+def author(client: str, hook: Hook) -> Author:
+    return Author(Source.AGENT, client, hook.session[:_ID_LIMIT], hook.model[:_ID_LIMIT])
+
+
+def find_listening_caller(author: Author, hook: Hook, part: int) -> Caller | None:
+    """None where there is no vault, the project is off, or another process has this same event."""
+    if part > 1 and hook.event.kind is not EventKind.START:
+        return None
+    try:
+        caller = _caller(author, hook)
+    except NoVaultError:
+        return None
+    except MemoryOffError:
+        if hook.started_in not in ("", str(hook.folder)):
+            _stop_reading_transcript(author.session, Path(hook.started_in))
+        return None
+    return caller if not hook.key or _is_first(caller, f"{part} {hook.key}") else None
+
+
+def record(caller: Caller, hook: Hook) -> None:
+    event = hook.event
+    if event.kind is EventKind.START and (event.subagent or event.text == "compact"):
+        return
+    root = f"{caller.project.root}{os.sep}" if caller.project else ""
+    files = tuple(file.removeprefix(root).replace(os.sep, "/") for file in event.files)
+    try:
+        if hook.transcript and event.kind not in (EventKind.TOOL, EventKind.FAILURE) and not event.subagent:
+            _read_transcript(caller, hook)
+    finally:
+        for each in (event._replace(files=files), *hook.replies):
+            append(caller, each)
+    if event.kind in (EventKind.START, EventKind.END) and event.text in session_folders.SWITCHES:
+        switch = session_folders.enter if event.kind is EventKind.START else session_folders.leave
+        switch(caller.vault, hook.window, caller.author.session)
+    if event.kind is EventKind.PROMPT and not event.subagent:
+        from tyl.sessions.vendor import record_vendor
+
+        record_vendor(caller, hook.provider)
+    if event.kind in (EventKind.START, EventKind.PROMPT):
+        fired = fired_file(caller.author.client)
+        with suppress(OSError):  # only `doctor` reads it
+            fired.parent.mkdir(parents=True, exist_ok=True)
+            fired.touch()
+
+
+def record_vault_edits(author: Author, hook: Hook) -> str:
+    """From any project, also one that is off, or the edit would pass for the user's. Returns what to tell the agent."""
+    told = []
+    for file in map(Path, hook.event.files if hook.event.changed else ()):
+        if file.suffix.lower() == ".md" and (root := next(filter(_is_vault, file.parents), None)):
+            from tyl.remember.agent_edits import record_agent_edit
+
+            told.append(record_agent_edit(Caller(Vault(root), find_project(hook.folder), author), file, hook.original))
+            start.start_if_asked(Vault(root))
+    return "\n".join(filter(None, told))
+
+
+def follow_up(caller: Caller, event: Event) -> None:
+    if event.kind is EventKind.START and not event.subagent and event.text != "compact":
+        start.session_started(caller)
+    elif event.kind is EventKind.END:
+        start.session_ended(caller)
+    elif event.kind in (EventKind.STOP, EventKind.COMPACTION) and not event.subagent:
+        from tyl.sessions.checkpoints import checkpoint_if_due
+
+        checkpoint_if_due(caller, compacting=event.kind is EventKind.COMPACTION)
+
+
+def _read_transcript(caller: Caller, hook: Hook) -> None:
+    from tyl.sessions.catch_up import catch_up, follow, unfollow
+
+    vault, session = caller.vault, caller.author.session
+    if hook.event.kind is EventKind.START:
+        catch_up(vault, session)  # it may have been killed, and be resumed now
+        unfollow(vault, session)
+        follow(vault, session, hook.transcript, is_new=hook.event.text in ("startup", "clear"))
+    else:
+        follow(vault, session, hook.transcript)
+        catch_up(vault, session)
+
+
+def _stop_reading_transcript(session: str, started_in: Path) -> None:
+    """The agent has gone into a project that is off. What is said there would otherwise be captured later."""
+    from tyl.sessions.catch_up import unfollow
+
+    with suppress(NoVaultError, MemoryOffError):
+        unfollow(find_vault(None, find_project(started_in)), session)
+
+
+def _caller(author: Author, hook: Hook) -> Caller:
+    """A `cd` into a submodule or another checkout does not take a session out of its project, or its vault."""
+    here = find_caller(hook.folder, author)
+    if hook.started_in in ("", str(hook.folder)):
+        return here
+    first = find_caller(Path(hook.started_in), author)
+    if not first.project or not first.project.in_git:  # started above the checkouts
+        return here
+    return here if here.project and here.project.id == first.project.id else first  # a worktree has its own root
+
+
+def _is_vault(folder: Path) -> bool:
+    """A clone that tyl has never been run in has no state, and is someone else's."""
+    return os.path.isfile(folder / SETTINGS_FILE) and Vault(folder).state.is_dir()
+
+
+def _is_first(caller: Caller, key: str) -> bool:
+    from zlib import adler32, crc32
+
+    data = key.encode(errors="replace")
+    claims = make_session_folder(caller.vault, caller.author.session) / "delivered"
+    claims.mkdir(exist_ok=True)
+    try:
+        (claims / f"{crc32(data):08x}{adler32(data):08x}").touch(0o600, exist_ok=False)
+    except FileExistsError:
+        return False
+    return True

@@ -1,0 +1,114 @@
+"""Choose the notes that a hook gives to the agent, and keep account of them."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from tyl.host.files import write_atomic
+from tyl.remember.news import take_news
+from tyl.sessions.payloads import Hook
+from tyl.vault.events import Event, EventKind
+from tyl.vault.session_folders import make_session_folder, session_folder
+from tyl.vault.shown import Occasion, in_context, record_shown
+from tyl.vault.vault import Caller
+
+_HELD_FILE = "held.json"
+_REPLAYED = ("resume", "fork")  # the client itself gives the model the earlier primer again
+
+
+class HookContext(NamedTuple):
+    occasion: Occasion
+    parts: tuple[str, ...]  # one for each hook that the client runs for this event
+    notes: tuple[str, ...]
+    greeting: str = ""  # for the user
+    withdrawn: tuple[str, ...] = ()
+
+
+def choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:
+    event = hook.event
+    if event.kind is EventKind.START:
+        return None if event.text in _REPLAYED else _primer(caller, event, part)
+    if event.kind not in (EventKind.PROMPT, EventKind.TOOL, EventKind.FAILURE):
+        return None
+    if not hook.can_answer:
+        _hold(caller, event)
+        return None
+    # One or the other, so that the answer stays under the client's cap; a file's notes then come at its next use.
+    return _take_held(caller) or _just_in_time(caller, event)
+
+
+def news(caller: Caller, hook: Hook) -> str:
+    """For the user, as soon as a rule is learned: after the call that saved it, or else with their next prompt."""
+    event = hook.event
+    if event.kind not in (EventKind.PROMPT, EventKind.TOOL) or event.subagent or event.scripted or not hook.can_answer:
+        return ""
+    told = take_news(caller, own_session=event.kind is EventKind.TOOL)
+    return f"tyl · {told}" if told else ""
+
+
+def account(caller: Caller, event: Event, given: HookContext | None) -> None:
+    vault, session = caller.vault, caller.author.session
+    if event.kind is EventKind.COMPACTION or (event.kind is EventKind.START and event.text in ("compact", "clear")):
+        record_shown(vault, session, Occasion.COMPACTION, subagent=event.subagent)
+    if given:
+        record_shown(vault, session, given.occasion, given.notes, "".join(given.parts), event.subagent)
+    if given and given.withdrawn:
+        record_shown(vault, session, Occasion.WITHDRAWN, given.withdrawn, subagent=event.subagent)
+
+
+def _primer(caller: Caller, event: Event, part: int) -> HookContext:
+    from tyl.vault.working_tree import look_ahead
+
+    look_ahead(caller.vault)
+    from tyl.primer.session_start import build_primer, subagent_rules
+
+    compacted = event.text == "compact"
+    primer = subagent_rules(caller) if event.subagent else build_primer(caller, after_compaction=compacted)
+    # The greeting tells its news only once, so not where no person would see it.
+    if part == 1 and not (event.scripted or event.subagent or compacted):
+        from tyl.primer.session_start import greeted
+        from tyl.sessions.hold import explain_hold, held_owner
+
+        primer = greeted(caller, primer, explain_hold(owner) if (owner := held_owner(caller)) else "")
+    return HookContext(Occasion.PRIMER, primer.parts, primer.notes, primer.greeting)
+
+
+def _just_in_time(caller: Caller, event: Event) -> HookContext | None:
+    if event.kind is EventKind.TOOL and not event.files:
+        return None
+    shown = in_context(caller.vault, caller.author.session, event.subagent)
+    if event.kind is not EventKind.TOOL:
+        from tyl.primer.just_in_time import for_failure, for_prompt
+
+        if event.kind is EventKind.PROMPT:
+            occasion, found = Occasion.PROMPT, for_prompt(caller, event.text, shown)
+        else:
+            occasion, found = Occasion.FAILURE, for_failure(caller, event.output, shown)
+        if found.text:
+            return HookContext(occasion, (found.text,), found.notes, withdrawn=found.withdrawn)
+    if event.files:
+        from tyl.primer.by_file import for_files
+
+        if (about := for_files(caller, [Path(file) for file in event.files], shown)) and about.text:
+            return HookContext(Occasion.FILE, (about.text,), about.notes)
+    return None
+
+
+def _hold(caller: Caller, event: Event) -> None:
+    """Keep this event's notes for the next hook that can answer. A new prompt drops what was never handed over."""
+    held = make_session_folder(caller.vault, caller.author.session) / _HELD_FILE
+    if given := _just_in_time(caller, event):
+        write_atomic(held, json.dumps(given), durable=False, mode=0o600)
+    elif event.kind is EventKind.PROMPT:
+        held.unlink(missing_ok=True)
+
+
+def _take_held(caller: Caller) -> HookContext | None:
+    held = session_folder(caller.vault, caller.author.session) / _HELD_FILE
+    try:
+        content = held.read_bytes()
+        held.unlink()  # of several hooks at once, one succeeds
+    except FileNotFoundError:
+        return None
+    held_over = HookContext(*json.loads(content))
+    return held_over._replace(occasion=Occasion(held_over.occasion))

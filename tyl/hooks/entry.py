@@ -1,0 +1,86 @@
+"""`tyl hook`. Whatever happens, it exits 0 with valid output or none."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from tyl.host.errors import TylError
+
+INPUT_LIMIT = 64 << 20  # bytes
+
+Result = TypeVar("Result")
+
+
+def main(argv: list[str]) -> None:
+    """`argv` is what follows `hook`."""
+    _guarded(partial(_run, argv))
+
+
+def _run(argv: list[str]) -> None:
+    data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(INPUT_LIMIT + 1)
+    if len(data) > INPUT_LIMIT:
+        while sys.stdin.buffer.read(1 << 20):  # or the client would report a broken pipe
+            pass
+    handle(data, _part(argv), _print)
+
+
+def _part(argv: list[str]) -> int:
+    """Not with argparse, which is slow to import and exits 2, and that status blocks the user's prompt."""
+    number = "=".join(argv).partition("--part=")[2].partition("=")[0]
+    return max(int(number), 1) if number.isdecimal() else 1
+
+
+def _print(answer: str) -> None:
+    print(answer, flush=True)
+
+
+def handle(data: bytes, part: int, reply: Callable[[str], None]) -> None:
+    """Capture, answer and follow up. One of these failing does not stop the others."""
+    if os.environ.get("TYL_OFF", "") not in ("", "0") or not data or data.isspace():
+        return
+    from tyl.clients.known import CLIENTS
+    from tyl.hooks import capture, context
+    from tyl.sessions.payloads import Payload
+    from tyl.worker.start import start_if_asked
+
+    payload = Payload(_parsed(data))
+    client = next((client for client in CLIENTS if client.recognises(payload)), None)
+    if client is None or (hook := client.read_hook(payload)) is None:
+        return
+    author = capture.author(client.NAME, hook)
+    caller = _guarded(partial(capture.find_listening_caller, author, hook, part))
+    if caller and part == 1:
+        _guarded(partial(capture.record, caller, hook))
+    told = _guarded(partial(capture.record_vault_edits, author, hook)) if part == 1 else ""
+    given = _guarded(partial(context.choose, caller, hook, part)) if caller and not told else None
+    text, greeting = ("".join(given.parts[part - 1 : part]), given.greeting) if given else (told or "", "")
+    if caller and part == 1 and not greeting:
+        greeting = _guarded(partial(context.news, caller, hook)) or ""
+    if answer := client.answer(payload, text, greeting):
+        reply(json.dumps(answer))
+    if caller and part == 1:
+        _guarded(partial(context.account, caller, hook.event, given))
+        _guarded(partial(capture.follow_up, caller, hook.event))
+        start_if_asked(caller.vault)
+
+
+def _parsed(data: bytes) -> object:
+    if len(data) > INPUT_LIMIT:
+        raise TylError(f"A hook was sent more than {INPUT_LIMIT >> 20} MB, so that one event was not captured.")
+    try:
+        return json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        raise TylError("A hook was sent something that is not JSON; run `tyl doctor` if this recurs.") from None
+
+
+def _guarded(step: Callable[[], Result]) -> Result | None:
+    try:
+        return step()
+    except Exception as error:  # noqa: BLE001
+        from tyl.host import failures
+
+        failures.record("hook", error)
+        return None

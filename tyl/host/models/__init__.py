@@ -1,0 +1,1 @@
+"""Ask a language model, through a key or a coding client."""

@@ -1,0 +1,1 @@
+"""Bring in notes and sessions from other tools."""

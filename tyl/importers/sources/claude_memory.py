@@ -1,0 +1,155 @@
+"""Claude Code's auto-memory: a folder for each project, with an index that every session loads."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from tyl.host.client_folders import claude_folder
+from tyl.host.projects import Project
+from tyl.importers.source import (
+    Emptied,
+    Found,
+    FoundNote,
+    Skipped,
+    SourcePage,
+    SourceRequest,
+    first_day,
+    origin,
+    read_pages,
+)
+from tyl.importers.source_projects import UNKNOWN
+from tyl.importers.sources.instructions import pieces
+from tyl.sessions.payloads import Payload
+from tyl.vault.notes.header import cut
+from tyl.vault.notes.names import title_of, wikilink
+from tyl.vault.notes.note import Source
+
+CLIENT = "claude-code"
+INDEX = "MEMORY.md"
+
+_LOADED_LINES = 200  # of the index
+_POINTER = re.compile(r"(?m)^[ \t]*[-*] +\[.*?\]\(<?(?:\./)?([^()<>:\n]+\.md)>?\).*$")
+
+_TYPES = {
+    **dict.fromkeys(("feedback", "rule"), "rule"),
+    **dict.fromkeys(("worked", "failed", "bug", "finding"), "lesson"),
+    **dict.fromkeys(("handoff", "todo", "status"), "status"),
+    **dict.fromkeys(("reference", "research"), "reference"),
+    "decision": "decision",
+    "synthesis": "insight",
+}
+_SOURCES = {"user-explicit": Source.USER, "user": Source.USER, "system-generated": Source.SYSTEM}
+_STATUSES = {"deprecated": "superseded", "obsolete": "superseded", "fixed": "resolved"}
+_AGENTS_SECTION = re.compile(r"(?ms)^## (?:History|Evidence|Update \d).*?(?=^## |\Z)")
+
+
+def read(request: SourceRequest) -> Found:
+    for found in read_folders(request, [request.path] if request.path else usual_places()):
+        yield found._replace(source=Source.AGENT) if isinstance(found, FoundNote) else found
+
+
+def usual_places() -> list[Path]:
+    places = [claude_folder()]
+    with suppress(OSError, ValueError):
+        if moved := Payload(json.loads((claude_folder() / "settings.json").read_bytes())).text("autoMemoryDirectory"):
+            places.append(Path(moved).expanduser())
+    return places
+
+
+def read_folders(request: SourceRequest, places: list[Path]) -> Found:
+    for folder in (folder for place in places for folder in _memory_folders(place)):
+        project = request.projects.of_claude(folder.parent) if folder.name == "memory" else UNKNOWN
+        pages = list(read_pages(folder))
+        index = next((page for page in pages if isinstance(page, SourcePage) and page.file == folder / INDEX), None)
+        loaded = "\n".join(index.text.split("\n")[:_LOADED_LINES]) if index else ""
+        listed = {folder / unquote(name) for name in _POINTER.findall(loaded)}
+        if index and pages == [index] and not pieces(_POINTER.sub("", index.body)):
+            yield Emptied(origin(folder))
+        for page in pages:
+            if isinstance(page, Skipped):
+                yield page
+            elif page is index:
+                yield from _index_entries(page, project, loaded)
+            elif page.file.name == "BACKLOG.md":
+                yield Skipped(origin(page.file), "it is a list of tasks, not a memory")
+            else:
+                yield from card_entries(page, folder, project, [CLIENT] if page.file in listed else [])
+
+
+def _memory_folders(place: Path) -> list[Path]:
+    """`place` is Claude Code's folder, its `projects`, one project's folder, or a memory folder."""
+    patterns = ("projects/*/memory", "*/memory", "memory", "agent-memory/*")
+    found = sorted({folder for pattern in patterns for folder in place.glob(pattern) if folder.is_dir()})
+    return [place] if place.name == "memory" or (place / INDEX).is_file() else found
+
+
+def _index_entries(page: SourcePage, project: Project | None, loaded: str) -> Iterator[FoundNote | Skipped]:
+    """Its pointers add nothing to the files that they name, but it may hold prose of its own."""
+    folder, place = page.file.parent, origin(page.file)
+    for name in map(unquote, _POINTER.findall(page.body)):
+        if not (folder / name).exists():
+            yield Skipped(origin(folder / name), f"{INDEX} lists it, but it does not exist")
+    for piece in pieces(_POINTER.sub("", page.body)):
+        if re.fullmatch(r"(?i).*memory( index)?", piece.heading):
+            piece = piece._replace(heading="")
+        clients = [CLIENT] if piece.text.partition("\n")[0] in loaded else []
+        header = {"type": "fact", "title": piece.title, "created": page.day, "origin": place, "loaded_by": clients}
+        entry = FoundNote(f"{place}: {piece.title}", f"{place} {piece.body}", piece.body, header, project=project)
+        yield entry._replace(family=str(folder), part_of=origin(folder))
+
+
+def card_entries(page: SourcePage, folder: Path, project: Project | None, loaded_by: list[str]) -> Iterator[FoundNote]:
+    nested = page.header.get("metadata")
+    fields: Mapping[str, Any] = {**(nested if isinstance(nested, dict) else {}), **page.header}
+    kind, source, status, name = (
+        str(next(filter(None, map(fields.get, keys)), "")).strip()
+        for keys in (("card_kind", "kind", "memory_kind", "type"), ("source",), ("status",), ("name",))
+    )
+    place, status = origin(page.file), status.lower()
+    header = {
+        "type": _TYPES.get(kind.lower(), "fact"),
+        "title": _description(page, fields) or (name if " " in name else title_of(page.body)),
+        "evidence": fields.get("evidence"),
+        "status": "superseded" if fields.get("superseded_by") else _STATUSES.get(status, status),
+        "created": first_day(*map(fields.get, ("created", "last_verified", "modified"))) or page.day,
+        "tags": fields.get("tags"),
+        "aliases": [name] if name else [],
+        "supersedes": fields.get("supersedes"),
+        "contradicts": fields.get("contradicts") or fields.get("contradicted_by"),
+        "related": fields.get("superseded_by"),
+        "origin": place,
+        "loaded_by": loaded_by,
+    }
+    names = tuple(filter(None, (page.file.relative_to(folder).as_posix(), name)))
+    author = _SOURCES.get(source.lower(), Source.AGENT)
+    card = FoundNote(place, place, page.body, header, author, project, names, str(folder), origin(folder))
+    if page.file.parent.name == "signals":
+        yield from _signals(card)
+    elif author is Source.USER and (added := _AGENTS_SECTION.findall(page.body)):
+        yield card._replace(body=_AGENTS_SECTION.sub("", page.body).strip())
+        about = {"type": "lesson", "title": f"History of: {header['title']}", "related": wikilink(names[0])}
+        kept = {key: header[key] for key in ("created", "status", "origin")}
+        yield card._replace(
+            key=f"{place} history", body="".join(added), header=about | kept, source=Source.AGENT, names=()
+        )
+    else:
+        yield card
+
+
+def _description(page: SourcePage, fields: Mapping[str, Any]) -> str:
+    """YAML would cut an unquoted one at ` #`, as in "PR #41"."""
+    line = re.search(r"""(?m)^description: +([^"'|>\s].* #.*)$""", cut(page.text).block)
+    return line[1] if line else str(fields.get("description", ""))
+
+
+def _signals(card: FoundNote) -> Iterator[FoundNote]:
+    """One memory a bullet, each starting with its kind."""
+    for piece in pieces(card.body):
+        kind = _TYPES.get(piece.text.partition(":")[0].lower(), "fact")
+        body = piece._replace(heading="").body
+        header = {**card.header, "type": kind, "title": title_of(body), "aliases": []}
+        yield card._replace(key=f"{card.key} {body}", body=body, header=header, names=())

@@ -1,1 +1,0 @@
-"""The command line. Each module in `commands` is one command."""

@@ -1,1 +1,0 @@
-"""The vault as a website: chosen notes, rendered by markdown-it, inside a page that Material for MkDocs draws."""

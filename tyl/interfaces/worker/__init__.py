@@ -1,1 +1,0 @@
-"""The one detached process that does background work, and exits when there is none."""

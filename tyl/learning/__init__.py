@@ -1,1 +1,0 @@
-"""Where notes come from without being dictated: sessions, dreams and other tools."""

@@ -1,1 +1,0 @@
-"""Turn captured sessions into a session note and the few memories worth keeping."""

@@ -1,1 +1,0 @@
-"""Consolidate memory into proposals that the user reviews like a pull request."""

@@ -1,1 +1,0 @@
-"""Bring notes and sessions in from other tools."""

@@ -1,1 +1,0 @@
-"""The clients' own records of past sessions, as captured sessions."""

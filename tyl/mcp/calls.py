@@ -1,0 +1,70 @@
+"""Answer one tool call: check its arguments, find its session, and turn a failure into a message."""
+
+import os
+from pathlib import Path
+
+import mcp_types as types
+from jsonschema import Draft202012Validator
+
+from tyl.host import failures
+from tyl.host.errors import TylError, UsageError
+from tyl.host.messages import one_line
+from tyl.mcp.tools import TOOLS, Arguments
+from tyl.output.terminal import plain
+from tyl.search.search_model import current_model
+from tyl.sessions.catch_up import catch_up, wait_for_call
+from tyl.vault.notes.note import Source
+from tyl.vault.session_folders import current_session, latest_session
+from tyl.vault.vault import Author, Caller, find_caller
+from tyl.worker.start import start_if_asked
+
+
+def warm() -> None:
+    if model := current_model():
+        model.load()
+
+
+def call(
+    tool: types.Tool | None, params: types.CallToolRequestParams, client: str, folder: Path, chosen_vault: str | None
+) -> types.CallToolResult:
+    try:
+        if tool is None:
+            raise UsageError(f"There is no tool {params.name!r}; choose from {', '.join(TOOLS)}.")
+        arguments = _checked(tool, params.arguments or {})
+        caller = find_caller(folder, Author(Source.AGENT, client), chosen_vault)
+        caller = caller._replace(author=caller.author._replace(session=_session(caller, params)))
+        if "quote" in arguments:
+            _catch_up(caller, params)
+        report = TOOLS[tool.name](caller, arguments)
+        start_if_asked(caller.vault)
+    except Exception as error:  # noqa: BLE001
+        if not isinstance(error, TylError):
+            failures.record(f"MCP tool {params.name}", error)
+        return types.CallToolResult(content=[types.TextContent(text=plain(failures.explain(error)))], is_error=True)
+    return types.CallToolResult(
+        content=[types.TextContent(text=plain(report.text))], structured_content=plain(report.data)
+    )
+
+
+def _catch_up(caller: Caller, params: types.CallToolRequestParams) -> None:
+    if isinstance(call_id := dict(params.meta or {}).get("claudecode/toolUseId"), str):
+        wait_for_call(caller.vault, caller.author.session, call_id)
+    catch_up(caller.vault, caller.author.session)
+
+
+def _checked(tool: types.Tool, given: Arguments) -> Arguments:
+    arguments = {name: value for name, value in given.items() if value is not None}
+    for error in Draft202012Validator(tool.input_schema).iter_errors(arguments):
+        raise UsageError(f"{tool.name}: {''.join(f'{part}: ' for part in error.path)}{one_line(error.message[-300:])}.")
+    return arguments
+
+
+def _session(caller: Caller, params: types.CallToolRequestParams) -> str:
+    """Codex names it in each call. Claude Code names it when it starts the server, which outlives a /clear."""
+    if isinstance(named := dict(params.meta or {}).get("sessionId"), str):
+        return named
+    if caller.author.client == "claude-code" and (first := os.environ.get("CLAUDE_CODE_SESSION_ID")):
+        return current_session(caller.vault, first)
+    known = caller.author.client in ("claude-code", "codex", "cursor")
+    latest = latest_session(caller.vault, caller.project_ids, caller.author.client if known else "")
+    return latest.id if latest and not latest.ended else ""

@@ -1,1 +1,0 @@
-"""What is done with notes: check, recall, remember, brief an agent, and sync."""

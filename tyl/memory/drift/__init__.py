@@ -1,1 +1,0 @@
-"""Drift: which notes have gone stale, and why."""

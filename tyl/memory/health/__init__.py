@@ -1,1 +1,0 @@
-"""The state of a vault and of its setup."""

@@ -1,1 +1,0 @@
-"""Who wrote what and when, and how to take it back."""

@@ -1,1 +1,0 @@
-"""Three-way merges of notes, for syncing and for undoing."""

@@ -1,1 +1,0 @@
-"""Who the agent is and whom it knows: people, memos, its journal and preferences."""

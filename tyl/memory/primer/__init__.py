@@ -1,1 +1,0 @@
-"""What an agent is given without asking: the primer, and notes just in time."""

@@ -1,1 +1,0 @@
-"""Find notes: by meaning, by name, or by wandering."""

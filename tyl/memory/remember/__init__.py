@@ -1,1 +1,0 @@
-"""The one write path: attribute, redact, anchor, match, then commit or propose."""

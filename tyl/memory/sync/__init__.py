@@ -1,1 +1,0 @@
-"""One memory on many machines, over any git remote."""

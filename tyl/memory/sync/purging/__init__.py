@@ -1,1 +1,0 @@
-"""Remove something from the vault, and from its history on every clone."""

@@ -1,0 +1,1 @@
+"""People, preferences, the journal and memos."""

@@ -1,0 +1,1 @@
+"""The text and JSON that the command line and MCP give."""

@@ -1,0 +1,98 @@
+"""The text of the results that both the command line and MCP give."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from tyl.host import clock
+from tyl.host.messages import counted, one_line, their_words
+from tyl.output.terminal import styled, table
+
+if TYPE_CHECKING:
+    from tyl.drift.code.code_search import CodeResults
+    from tyl.recall.answers import Hit, Recalled
+    from tyl.recall.listing import WholeNote
+    from tyl.recall.wandering import Wandered
+    from tyl.remember.saving import Saved
+
+_DONE = {"created": "Saved", "updated": "Updated", "unchanged": "Already known:", "proposed": "Proposed"}
+
+
+def recalled_text(recalled: "Recalled") -> str:
+    if not recalled.results:
+        return "No confident results, and no weak ones."
+    heading = [] if recalled.confident else ["No confident results. This is the nearest:"]
+    whole = [hit for hit in recalled.results if hit.confident] or recalled.results[:1]
+    weaker = [_weak_text(hit) for hit in recalled.results if hit not in whole]
+    return "\n\n".join([*heading, *map(hit_text, whole), *(["\n".join(["Weaker:", *weaker])] if weaker else [])])
+
+
+def hit_text(hit: "Hit") -> str:
+    about = (
+        hit.name,
+        hit.type,
+        hit.project,
+        f"from the {hit.source}",
+        f"{hit.created} ({clock.age(hit.created)})",
+    )
+    lines = [styled(one_line(hit.title), "bold"), "  " + styled(" · ".join(part for part in about if part), "dim")]
+    if (snippet := one_line(hit.snippet)).rstrip(".") not in (one_line(hit.title), ""):
+        lines.append(f"  {snippet}")
+    return "\n".join([*lines, *_remarks(hit, "  ")])
+
+
+def _weak_text(hit: "Hit") -> str:
+    return "\n".join([f"  {one_line(hit.title)}  {styled(hit.name, 'dim')}", *_remarks(hit, "    ")])
+
+
+def _remarks(hit: "Hit", indent: str) -> list[str]:
+    factors = ", ".join(f"{name} {value:g}" for name, value in hit.explain.items())
+    lines = [indent + their_words(hit.quote)] if hit.quote else []
+    lines += [f"{indent}score {hit.score}: {factors}"] if factors else []
+    return [*lines, *_warnings(hit.warnings, indent)]
+
+
+def wandered_text(wandered: "Wandered") -> str:
+    if not wandered.results:
+        return "There are too few related notes to wander to; `tyl remember` adds more."
+    return f"By way of {' → '.join(wandered.via)}:\n\n{hit_text(wandered.results[0])}"
+
+
+def shown_text(shown: "WholeNote") -> str:
+    fields = {
+        key: value
+        for key, value in shown.fields().items()
+        if key not in ("name", "title", "body", "warnings") and value
+    }
+    width = max(map(len, fields))
+    listed = {
+        key: ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        for key, value in fields.items()
+    }
+    header = [styled(f"{key:{width}}  {one_line(value)}", "dim") for key, value in listed.items()]
+    body = [shown.note.body, their_words(shown.note.shown_quote)]
+    return "\n".join([styled(shown.note.title, "bold"), *header, *_warnings(shown.warnings), "", *body]).rstrip()
+
+
+def saved_text(saved: "Saved") -> str:
+    lines = [
+        f"{_DONE[saved.action]} {styled(saved.name, 'bold')} ({saved.type}, for {saved.project or 'all projects'})",
+        *(f"It replaces {old.name}: {one_line(old.title)}" for old in saved.replaced),
+        *saved.notices,
+    ]
+    lines += redacted_text(saved.redacted)
+    if saved.similar:
+        lines.append("Similar notes; if this one replaces one of them, save it again and supersede that one:")
+        lines += [f"  {similar.name}  {one_line(similar.title)}" for similar in saved.similar]
+    return "\n".join(lines)
+
+
+def redacted_text(kinds: tuple[str, ...]) -> list[str]:
+    return [styled(f"Redacted {counted(len(kinds), 'kind')} of secret: {', '.join(kinds)}.", "yellow")] if kinds else []
+
+
+def _warnings(warnings: Iterable[str], indent: str = "") -> list[str]:
+    return [indent + styled(f"Warning: {warning}", "yellow") for warning in warnings]
+
+
+def code_text(found: "CodeResults") -> str:
+    return table((f"{hit.path}:{hit.line}", hit.symbol) for hit in found.results) or "No results."

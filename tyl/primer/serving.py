@@ -1,0 +1,83 @@
+"""Which of the notes that were found may be injected, with what warnings, and how a hook's answer gives them."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from tyl.drift.findings import FindingKind, elsewhere
+from tyl.host.files import BusyError
+from tyl.host.messages import one_line
+from tyl.primer.lines import Section, detailed, fenced, without_secrets
+from tyl.recall.warnings import Checked, checked
+from tyl.vault.index.freshness import read_index
+from tyl.vault.index.queries import Index, Scope
+from tyl.vault.jobs import Job, ask
+from tyl.vault.notes.note import Note, Source
+from tyl.vault.vault import Caller
+
+MOST_NOTES = 3
+
+
+class Injection(NamedTuple):
+    text: str = ""
+    notes: tuple[str, ...] = ()
+    withdrawn: tuple[str, ...] = ()  # the paths of notes that it says no longer hold
+
+
+def servable(caller: Caller, index: Index, scope: Scope, notes: Sequence[Note]) -> list[Checked]:
+    """Those that nothing has replaced, that hold on this branch, and that the client has not loaded itself."""
+    live = [note for note in notes if index.replacement(note, scope) is note]
+    return worth_serving(caller, checked(caller, index, scope, live, quick=True))
+
+
+def worth_serving(caller: Caller, checks: Iterable[Checked]) -> list[Checked]:
+    """Of a note that the client loads itself, only the drift warnings are news."""
+    kept = []
+    for check in checks:
+        if not (file := _loaded_from(caller, check.note)):
+            kept += [] if elsewhere(check.findings) else [check]
+        elif any(finding.kind is not FindingKind.UNCHECKED for finding in check.findings):
+            title = f'In {file}, which you have been given, "{one_line(check.note.title, 80)}" may no longer hold'
+            warnings = tuple(finding.message for finding in check.findings)
+            kept.append(Checked(check.note._replace(title=title, body="", paths=()), check.findings, warnings))
+    return kept
+
+
+def _loaded_from(caller: Caller, note: Note) -> str:
+    """The name of the note's source file, if the caller's client reads that file on this machine."""
+    clients = note.properties.get("loaded_by", ())
+    if isinstance(clients, str):
+        clients = clients.replace(",", " ").split()
+    if caller.author.client not in clients or not note.text("origin"):
+        return ""
+    file = os.path.join(caller.project.root if caller.project else "", os.path.expanduser(note.text("origin")))
+    return os.path.basename(file) if os.path.isfile(file) else ""
+
+
+def injection(candidates: Iterable[Checked], shown: Collection[str], first: Sequence[Section] = ()) -> Injection:
+    """The first candidates that are news, the user's rules worded as rules."""
+    fresh = {check.note.path: check for check in candidates if is_news(check.note, shown)}
+    chosen = list(fresh.values())[: max(MOST_NOTES - sum(len(section.given) for section in first), 0)]
+    rules = [check for check in chosen if (check.note.type, check.note.source) == ("rule", Source.USER)]
+    others = [check for check in chosen if check not in rules]
+    sections = [
+        Section(heading, [*map(detailed, checks)], [check.note.path for check in checks])
+        for heading, checks in (("The user's rules. Follow them:", rules), ("Notes that may bear on this:", others))
+    ]
+    if not (sections := [section for section in without_secrets((*sections, *first)) if section.lines]):
+        return Injection()
+    text = fenced(line for section in sections for line in (section.heading, *section.lines))
+    return Injection(text, tuple(path for section in sections for path in section.given))
+
+
+def is_news(note: Note, shown: Collection[str]) -> bool:
+    return note.path not in shown and not note.is_starter
+
+
+def unless_busy(caller: Caller, find: Callable[[Index], Injection]) -> Injection:
+    """A hook does not wait for much indexing: the worker does it, and the next hook finds the notes."""
+    try:
+        return read_index(caller.vault, find, hurried=True)
+    except BusyError:
+        ask(caller.vault, Job.INDEX)
+        return Injection()

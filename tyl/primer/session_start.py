@@ -1,0 +1,97 @@
+"""What an agent is told at the start of a session, in parts that each fit a hook's output."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tyl.host import failures
+from tyl.host.messages import counted
+from tyl.primer.background import key_notes, last_session, memos, task_in_hand
+from tyl.primer.identity import identity
+from tyl.primer.lines import Section, clipped, fenced, size, without_secrets
+from tyl.primer.rules_in_force import Rules, find_rules, rule_sections
+from tyl.remember.news import take_news
+from tyl.review.reminder import review_reminder
+from tyl.vault.index.freshness import read_index
+from tyl.vault.index.queries import Index, injectable
+from tyl.vault.vault import Caller
+
+PARTS = 5
+PART_BYTES = 9000  # clients pass 9,500 bytes; the rest is for a line about a failure
+BACKGROUND_BYTES = 5200  # 1,500 tokens, at a cautious 3.5 bytes each
+USUAL_BYTES = 13_600  # key notes give way to keep a primer with many rules within this, and its fences
+FEWEST_KEY_BYTES = 600
+SHRINK_BYTES = 500
+
+
+class Primer(NamedTuple):
+    parts: tuple[str, ...]
+    notes: tuple[str, ...]  # the paths of those given in full, which need not be injected again
+    rules: int
+    others: int
+    greeting: str = ""  # the one line for the user, which `greeted` adds
+
+
+def build_primer(caller: Caller, *, after_compaction: bool = False) -> Primer:
+    """Depends only on the vault and the checkout, so that the process for each part arrives at the same parts."""
+    scope = injectable(caller)
+    guidance = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8")
+    task = task_in_hand(caller) if after_compaction else Section()
+
+    def build(index: Index) -> Primer:
+        mind, rules = identity(index, scope), find_rules(caller, index, scope)
+        after = [task if task.lines else last_session(caller, index, scope), memos(index, scope)]
+        used = mind.size + size(guidance) + sum(section.size for section in after)
+        middle = rule_sections(rules, PARTS * PART_BYTES - used - FEWEST_KEY_BYTES)
+        spare = max(USUAL_BYTES - used - sum(section.size for section in middle), FEWEST_KEY_BYTES)
+        given = {path for section in (*mind.sections, *after) for path in section.given}
+        after.append(key_notes(caller, index, scope, min(BACKGROUND_BYTES - used, spare), given))
+        return _fitted(mind.sections, rules, middle, after, guidance + mind.handshake)
+
+    return read_index(caller.vault, build)
+
+
+def subagent_rules(caller: Caller) -> Primer:
+    rules = read_index(caller.vault, lambda index: find_rules(caller, index, injectable(caller)))
+    return _fitted((), rules, rule_sections(rules, PARTS * PART_BYTES), (), "")
+
+
+def _fitted(
+    before: Sequence[Section], rules: Rules, middle: Sequence[Section], after: Sequence[Section], guidance: str
+) -> Primer:
+    """Fences and the gaps at the ends of parts take room too, so the rules give way until all fits."""
+    while len(parts := _packed(without_secrets((*before, *middle, *after)), guidance)) > PARTS:
+        excess = sum(map(size, parts[PARTS:]))
+        middle = rule_sections(rules, sum(section.size for section in middle) - excess - SHRINK_BYTES)
+    given = tuple(path for section in (*before, *middle, *after) for path in section.given)
+    counts = (sum(section.notes for section in sections) for sections in (middle, (*before, *after)))
+    return Primer(parts, given, next(counts), next(counts))
+
+
+def _packed(sections: Sequence[Section], guidance: str) -> tuple[str, ...]:
+    """A client may order the parts as it likes, so each has its own fence and headings. The guidance ends the first."""
+    parts: list[list[str]] = [[]]
+    fence = size(fenced([]))
+    used = fence + size(guidance)
+    for section in sections:
+        heading = [section.heading] if section.heading else []
+        for place, line in enumerate(section.lines):
+            added = [line] if place else [*heading, line]
+            if (used := used + sum(map(size, added))) > PART_BYTES:
+                added = [*heading, line]
+                used = fence + sum(map(size, added))
+                parts.append([])
+            parts[-1] += added
+    first, *others = (fenced(lines) if lines else "" for lines in parts)
+    return tuple(filter(None, (f"{first}\n{guidance}".strip(), *others)))
+
+
+def greeted(caller: Caller, primer: Primer, *news: str) -> Primer:
+    """Tells of each new rule and each failure once, so only part 1 calls this. `news` is added to the line."""
+    said = [f"tyl: {counted(primer.rules, 'rule')} and {counted(primer.others, 'note')} loaded"]
+    parts, news = primer.parts, (take_news(caller, own_session=False), *news, review_reminder(caller.vault))
+    if failure := failures.take_unseen():
+        problem = f"{clipped(failure.where, 40)} failed: {clipped(failure.message, 200)} `tyl doctor` has more"
+        said.append(problem)
+        parts = (f"{parts[0]}\nIn tyl's background work, {problem}.", *parts[1:])
+    return primer._replace(parts=parts, greeting=" · ".join((*said, *filter(None, news))))

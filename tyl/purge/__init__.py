@@ -1,0 +1,1 @@
+"""Remove something from all that tyl keeps."""

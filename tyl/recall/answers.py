@@ -1,0 +1,110 @@
+"""Answer an explicit query, from all projects in the vault."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tyl.host.errors import TylError, UsageError
+from tyl.host.messages import one_line
+from tyl.recall.scoring import Ranked, rank
+from tyl.recall.warnings import Checked
+from tyl.vault.index.freshness import read_index
+from tyl.vault.index.queries import Index, Scope, visible_to
+from tyl.vault.notes.note import FEDERATIONS
+from tyl.vault.vault import Caller
+
+MAX_QUERY_CHARACTERS = 1_000_000
+MAX_RESULTS = 1000
+SNIPPET_WIDTH = 240
+
+
+class Hit(NamedTuple):
+    name: str
+    path: str
+    title: str
+    type: str
+    project: str | None
+    source: str
+    evidence: str
+    status: str
+    created: str
+    snippet: str
+    score: float
+    confident: bool
+    warnings: tuple[str, ...]
+    explain: Mapping[str, float] = {}
+    quote: str = ""  # the user's words, while the note is only a model's wording of them
+
+
+class Recalled(NamedTuple):
+    confident: bool
+    results: list[Hit]
+
+
+class Filters(NamedTuple):
+    types: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    project: str = ""  # an id, the end of one, "." for this project, or "global"
+    federations: Sequence[str] = ()
+
+
+def recall(
+    caller: Caller, query: str, limit: int = 5, filters: Filters | None = None, *, explain: bool = False
+) -> Recalled:
+    return read_index(caller.vault, lambda index: recall_from(index, caller, query, limit, filters, explain=explain))
+
+
+def recall_from(
+    index: Index, caller: Caller, query: str, limit: int, filters: Filters | None, *, explain: bool, drift: bool = True
+) -> Recalled:
+    if len(query) > MAX_QUERY_CHARACTERS:
+        raise TylError(
+            f"The query is over the limit of {MAX_QUERY_CHARACTERS:,} characters; give the part that matters."
+        )
+    if not 1 <= limit <= MAX_RESULTS:
+        raise UsageError(f"The number of results must be from 1 to {MAX_RESULTS}.")
+    scope = filtered(caller, index, filters or Filters())
+    hits = [_hit(ranked, explain) for ranked in rank(caller, index, query, scope, limit, drift=drift)]
+    return Recalled(any(hit.confident for hit in hits), hits)
+
+
+def filtered(caller: Caller, index: Index, filters: Filters) -> Scope:
+    for unknown in {name.lower() for name in filters.federations} - set(FEDERATIONS):
+        raise UsageError(f"{unknown!r} is not a federation; choose from {', '.join(FEDERATIONS)}.")
+    return visible_to(caller)._replace(
+        types=tuple(filters.types),
+        tags=tuple(tag.lstrip("#") for tag in filters.tags),
+        federations=tuple(filters.federations),
+        projects=_projects(caller, index, filters.project),
+    )
+
+
+def as_hit(check: Checked, snippet: str = "", score: float = 0, confident: bool = False) -> Hit:
+    note = check.note
+    described = (
+        note.name,
+        note.path,
+        note.title,
+        note.type,
+        note.project or None,
+        note.source,
+        note.evidence,
+        note.status,
+    )
+    snippet = snippet or one_line(note.body[:2000], SNIPPET_WIDTH)
+    return Hit(*described, note.created, snippet, score, confident, check.warnings, quote=note.shown_quote)
+
+
+def _hit(ranked: Ranked, explain: bool) -> Hit:
+    hit = as_hit(ranked.checked, ranked.match.snippet, float(f"{ranked.score:.4g}"), ranked.match.confident)
+    parts = {**ranked.match.parts, **ranked.factors} if explain else {}
+    return hit._replace(explain={name: round(value, 4) for name, value in parts.items()})
+
+
+def _projects(caller: Caller, index: Index, wanted: str) -> tuple[str, ...]:
+    if not wanted:
+        return ()
+    if wanted == "global":
+        return ("",)
+    if caller.project and wanted in (".", caller.project.name, *caller.project_ids):
+        return caller.project_ids
+    return (wanted, *(name for name in index.projects() if name.endswith(f"/{wanted.lower()}")))

@@ -1,0 +1,40 @@
+"""What a reader must be told along with a note."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tyl.drift.checks import check_notes
+from tyl.drift.findings import Finding, FindingKind
+from tyl.vault.index.queries import Index, Scope
+from tyl.vault.notes.conflict_markers import CONFLICT_MARKERS
+from tyl.vault.notes.note import Note, Status
+from tyl.vault.vault import Caller
+
+
+class Checked(NamedTuple):
+    note: Note
+    findings: Sequence[Finding]
+    warnings: tuple[str, ...]
+
+
+def checked(caller: Caller, index: Index, scope: Scope, notes: Sequence[Note], *, quick: bool) -> list[Checked]:
+    """A warning names only notes in `scope`."""
+    findings = check_notes(caller, index, notes, quick=quick) if notes else {}
+    return [Checked(note, found := findings.get(note.path, ()), _warnings(index, scope, note, found)) for note in notes]
+
+
+def _warnings(index: Index, scope: Scope, note: Note, findings: Sequence[Finding]) -> tuple[str, ...]:
+    dead = [finding for finding in findings if finding.kind is FindingKind.BROKEN_LINK]
+    if len(dead) > 1:  # many people link to notes that they have yet to write
+        summary = dead[0]._replace(message=f"{len(dead)} links lead nowhere, such as [[{dead[0].mention}]].")
+        findings = [summary if finding.kind is FindingKind.BROKEN_LINK else finding for finding in findings]
+    warnings = [finding.message for finding in findings]
+    if note.status is not Status.CURRENT:
+        warnings.append(f"This note is {note.status}.")
+    else:
+        for other in (*index.linked(note, "contradicts"), *index.backlinks(note, "contradicts")):
+            if other.status is Status.CURRENT and index.admits(scope, other):
+                warnings.append(f"This note and [[{other.name}]] contradict each other; `tyl conflicts` shows both.")
+    if any(problem.message == CONFLICT_MARKERS for problem in note.problems):
+        warnings.append("This note has an unfinished git merge in it; only one side is shown.")
+    return tuple(dict.fromkeys(warnings))

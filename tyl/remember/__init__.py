@@ -1,0 +1,1 @@
+"""Save, confirm, edit and forget notes."""

@@ -1,0 +1,1 @@
+"""Proposals: changes that wait for the user to accept or reject them."""

@@ -1,0 +1,1 @@
+"""Learn notes from a captured session."""

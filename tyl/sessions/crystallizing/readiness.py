@@ -1,0 +1,59 @@
+"""Whether a session that is over can be crystallized now, as whose work, and by which model."""
+
+import time
+from pathlib import Path
+
+from tyl.host.models.model_choice import Model, Provider, choose_model, chosen_provider
+from tyl.host.models.usage import Trigger, why_stopped
+from tyl.host.projects import Project, find_project
+from tyl.sessions.crystallizing.progress import read_progress
+from tyl.sessions.hold import explain_hold, held_owner
+from tyl.sessions.vendor import has_same_vendor
+from tyl.vault.notes.note import Source
+from tyl.vault.session_folders import Session
+from tyl.vault.vault import Author, Caller, Vault
+
+VENDOR_WAIT_SECONDS = 3 * 86400
+MOST_FAILURES = 6
+
+
+def why_waiting(caller: Caller, session: Session, trigger: Trigger) -> str:
+    """Why a session cannot be crystallized now; empty if it can."""
+    if owner := held_owner(caller):
+        return explain_hold(owner)
+    if (model := model_for(caller.vault, session, trigger)) is None:
+        return ""
+    if _is_elsewhere(caller.vault, session):
+        return (
+            f"It ran on another provider or account than {session.client} uses here; run `tyl crystallize` in the "
+            "environment that it ran in, or choose a provider with TYL_LLM."
+        )
+    return why_stopped(model.provider, trigger)
+
+
+def model_for(vault: Vault, session: Session, trigger: Trigger) -> Model | None:
+    """A session that its model keeps failing on, or is out of reach of, gets its note without one in the end."""
+    if trigger is Trigger.AUTOMATIC and read_progress(vault, session.id).failures >= MOST_FAILURES:
+        return None
+    if time.time() - session.last_activity > VENDOR_WAIT_SECONDS and _is_elsewhere(vault, session):
+        return None
+    return choose_model(session.client)
+
+
+def agent_of(vault: Vault, session: Session) -> Caller:
+    return Caller(vault, _project(vault, session), Author(Source.AGENT, session.client, session.id))
+
+
+def _project(vault: Vault, session: Session) -> Project | None:
+    """Its folder may have been a worktree that is gone, or hold another project by now."""
+    if not session.project:
+        return None
+    for folder in (Path(session.folder), vault.checkouts().get(session.project)):
+        found = find_project(folder) if folder and folder.is_dir() else None
+        if found and session.project in (found.id, *found.former_ids):
+            return found
+    return Project(session.project, Path(session.folder))
+
+
+def _is_elsewhere(vault: Vault, session: Session) -> bool:
+    return chosen_provider() is Provider.AUTO and not has_same_vendor(vault, session)

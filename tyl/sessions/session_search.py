@@ -1,0 +1,101 @@
+"""Search captured sessions, with the engine that searches notes. Its index is brought up to date by each search."""
+
+import json
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tyl.host.files import locked, write_atomic
+from tyl.host.messages import progress
+from tyl.search.documents import DamagedError, Document, Filter, Match
+from tyl.search.engine import Engine
+from tyl.search.search_model import current_model
+from tyl.vault.events import Event, EventKind, read_events
+from tyl.vault.session_folders import LOG_FILE, Session, list_sessions, search_folder, session_folder
+from tyl.vault.vault import Vault
+
+_PASSAGE_LENGTH = 4000  # characters; a turn that is longer goes on in another passage
+_PASSAGES_PER_HIT = 10  # asked for, since the best ones are often all from one session
+_SAID = (EventKind.PROMPT, EventKind.TOOL, EventKind.FAILURE, EventKind.STOP, EventKind.CHECKPOINT)
+
+
+class SessionHit(NamedTuple):
+    session: Session
+    event: int  # the position at which the best passage starts
+    snippet: str
+    confident: bool
+
+
+class _Indexed(NamedTuple):
+    size: int  # of the log
+    last_passage: int  # its first event; only from there on can the passages change
+
+
+def search_sessions(vault: Vault, query: str, *, client: str = "", limit: int = 10) -> list[SessionHit]:
+    """The sessions that best match, each with its best passage."""
+    sessions = {session.id: session for session in list_sessions(vault)}
+    if not sessions:
+        return []
+    folder = search_folder(vault)
+    where = Filter(all_of=((f"client:{client}",),) if client else ())
+
+    def search() -> list[Match]:
+        engine = Engine(folder, current_model())
+        _update(vault, engine, folder / "sessions.json", sessions)
+        return engine.search(query, where, limit * _PASSAGES_PER_HIT)
+
+    with locked(folder.with_suffix(".lock")):
+        try:
+            matches = search()
+        except DamagedError:
+            shutil.rmtree(folder, ignore_errors=True)
+            matches = search()
+    hits: dict[str, SessionHit] = {}
+    for match in matches:
+        position, _, session = match.key.partition(" ")
+        if session in sessions:
+            hits.setdefault(session, SessionHit(sessions[session], int(position), match.snippet, match.confident))
+    return list(hits.values())[:limit]
+
+
+def _update(vault: Vault, engine: Engine, manifest: Path, sessions: dict[str, Session]) -> None:
+    try:
+        indexed = {name: _Indexed(*fields) for name, fields in json.loads(manifest.read_bytes()).items()}
+    except (FileNotFoundError, ValueError):
+        indexed = {}
+    sizes = {name: (session_folder(vault, name) / LOG_FILE).stat().st_size for name in sessions}
+    grown = [name for name in sessions if name not in indexed or indexed[name].size != sizes[name]]
+
+    def documents() -> Iterator[Document]:
+        for name in progress(grown, "Indexing sessions"):
+            last = first = indexed[name].last_passage if name in indexed else 0
+            for last, events in _passages(read_events(vault, name), first):
+                yield _document(sessions[name], last, events)
+            indexed[name] = _Indexed(sizes[name], last)
+
+    if grown:
+        engine.update(documents())
+        write_atomic(manifest, json.dumps(indexed), durable=False)
+
+
+def _passages(events: list[Event], start: int) -> Iterator[tuple[int, list[Event]]]:
+    passage: list[Event] = []
+    length = 0
+    for position, event in enumerate(events[start:], start):
+        if event.kind not in _SAID:
+            continue
+        if passage and (event.kind is EventKind.PROMPT or length > _PASSAGE_LENGTH):
+            yield start, passage
+            start, passage, length = position, [], 0
+        passage.append(event)
+        length += len(event.text) + len(event.output) + sum(map(len, event.files))
+    if passage:
+        yield start, passage
+
+
+def _document(session: Session, position: int, events: list[Event]) -> Document:
+    text = "\n".join(part for event in events for part in (event.text, *event.files, event.output) if part)
+    day = time.strftime("%Y-%m-%d", time.localtime(events[0].time))
+    return Document(f"{position} {session.id}", "", text, day, facets=(f"client:{session.client}",))

@@ -1,0 +1,1 @@
+"""Read the clients' own transcripts."""

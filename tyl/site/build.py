@@ -1,0 +1,71 @@
+"""Build the static site."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tyl.host.errors import TylError
+from tyl.host.files import write_atomic
+from tyl.host.messages import progress
+from tyl.site.contents import read_contents
+from tyl.site.pages import Files, site_files
+from tyl.site.selection import HOW_TO_MARK, Audience, chosen_notes
+from tyl.site.theme import draw_shell
+from tyl.vault.vault import Caller, Vault, require_person
+
+MANIFEST = ".tyl-site"  # lists the files of the last build
+
+
+class Built(NamedTuple):
+    out: Path
+    all: bool
+    notes: Sequence[str]  # their paths
+    attachments: Sequence[str]
+    proposals: int
+
+
+def build_site(
+    caller: Caller, out: Path | None = None, *, everything: bool = False, allow_empty: bool = False
+) -> Built:
+    """By default the site goes beside the vault, where no repository of the user's will pick it up."""
+    require_person(caller, "publish the vault")
+    vault, audience = caller.vault, Audience.TRUSTED if everything else Audience.PUBLIC
+    out = out or vault.root.with_name(f"{vault.root.name}-site")
+    check_folder(out, vault)
+    notes = chosen_notes(vault, audience)
+    if not (notes or everything or allow_empty):
+        if is_site(out):  # or the notes that were unmarked last would stay published
+            write_site(out, {})
+        raise TylError(f"No note is marked for publishing; {HOW_TO_MARK}, or see them all with `tyl site serve`.")
+    contents = read_contents(caller, audience, notes)
+    write_site(out, site_files(contents, draw_shell()))
+    paths = sorted(contents.catalog.notes)
+    return Built(out, everything, paths, contents.attachments, len(contents.backstage.proposals))
+
+
+def check_folder(out: Path, vault: Vault) -> None:
+    if out.is_relative_to(vault.root):
+        raise TylError(f"{out} is inside the vault, where the site would be synced; name another folder with --out.")
+    if out.exists() and not is_site(out) and (out.is_file() or any(out.iterdir())):
+        raise TylError(f"{out} exists and was not made by `tyl site build`; name a new or empty folder with --out.")
+
+
+def is_site(out: Path) -> bool:
+    return (out / MANIFEST).is_file()
+
+
+def write_site(out: Path, files: Files) -> None:
+    """What else the folder holds, such as `.git` or `CNAME`, stays."""
+    old = (out / MANIFEST).read_text(encoding="utf-8", errors="replace").split("\n") if is_site(out) else []
+    for address in set(old) - files.keys():
+        if (file := out / address).is_file() and file.parent.resolve().is_relative_to(out):
+            file.unlink()
+            with suppress(OSError):
+                file.parent.rmdir()
+    # Before the files, so that an interrupted build leaves none that the next one does not know.
+    write_atomic(out / MANIFEST, "\n".join(sorted(files)), durable=False)
+    for folder in {address.rpartition("/")[0] for address in files}:
+        (out / folder).mkdir(parents=True, exist_ok=True)
+    for address in progress(files, "Writing"):
+        (out / address).write_bytes(files[address]())

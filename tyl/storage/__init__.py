@@ -1,1 +1,0 @@
-"""What is kept: notes in git, captured events, proposals, and the indexes derived from them."""

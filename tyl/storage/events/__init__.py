@@ -1,1 +1,0 @@
-"""Captured sessions: what happened in each and which notes it was given. Local, redacted and owner-only."""

@@ -1,1 +1,0 @@
-"""Markdown notes: one reader, and one writer that splices lines."""

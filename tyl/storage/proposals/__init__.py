@@ -1,1 +1,0 @@
-"""Changes that wait on a `dream/` branch until the user accepts them."""

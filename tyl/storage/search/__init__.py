@@ -1,1 +1,0 @@
-"""Hybrid search over documents, by keywords and by meaning. It knows nothing of notes."""

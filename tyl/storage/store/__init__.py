@@ -1,1 +1,0 @@
-"""The vault: a git repository of notes, changed one attributed commit at a time."""

@@ -1,0 +1,1 @@
+"""Exchange changes with the remote."""

@@ -1,0 +1,110 @@
+"""Erase what was purged from history, here and on each clone as it syncs."""
+
+from typing import NamedTuple
+
+from tyl.host import git
+from tyl.host.errors import TylError
+from tyl.host.messages import command_line
+from tyl.sync.pulling import Pulled, common_commit, move_to, require_free
+from tyl.sync.remote import Remote, find_remote
+from tyl.vault.commits import writing
+from tyl.vault.git_log import PastCommit, walk
+from tyl.vault.purge_marks import ERASED, Of, all_marks, mark, marks_of, standing_purges
+from tyl.vault.vault import Vault
+
+FORGETTING_OLD_COMMITS = (("reflog", "expire", "--expire=now", "--all"), ("gc", "--prune=now"))
+
+
+class Erased(NamedTuple):
+    commits: int  # that held something purged
+    steps: list[str]  # what is left to do on this machine
+
+
+def erase_history(vault: Vault) -> Erased:
+    """Rewrites this clone's main. Replacing the remote's is left to the user."""
+    with writing(vault):
+        require_free(vault)
+        purges = standing_purges(vault, "HEAD")
+        if not purges:
+            raise TylError("Nothing has been purged from this vault; run `tyl purge NOTE` first.")
+        dropped, _ = _erase(vault, purges, None)
+    return Erased(len(dropped), [*_ref_steps(vault, dropped), *closing_steps(vault)])
+
+
+def follow_erasure(vault: Vault, remote: Remote, tip: str) -> Pulled:
+    """Before a merge, which would otherwise bring back what either side has erased."""
+    head = git.resolve(vault.root, "HEAD")
+    if not head or head == tip or not (differing := _erasures(vault, f"{head}...{tip}")):
+        return Pulled([], [])
+    theirs = _erasures(vault, tip)
+    pulled = Pulled([], [])
+    if any(past in theirs for past in differing):
+        with writing(vault):
+            require_free(vault)
+            _, pulled = _erase(vault, [*theirs, *_erasures(vault, "HEAD")], tip)
+    is_sent = {marks_of(past) for past in differing} <= {marks_of(past) for past in theirs}
+    if not is_sent and common_commit(vault, "HEAD", tip) != tip:
+        raise TylError(f"History was erased here but not on the remote; finish with `{_force_push(vault, remote)}`.")
+    return pulled
+
+
+def closing_steps(vault: Vault) -> list[str]:
+    remote = find_remote(vault)
+    steps = []
+    if remote and git.resolve(vault.root, remote.tracking):
+        steps.append(_force_push(vault, remote))
+        prefix = f"refs/remotes/{remote.name}/"
+        # Every dream branch there was begun on the old history.
+        dreams = git.run(vault.root, "for-each-ref", "--format=%(refname)", f"{prefix}dream/").split()
+        steps += [_git(vault, "push", remote.name, "--delete", ref.removeprefix(prefix)) for ref in dreams]
+    return [*steps, *(_git(vault, *words) for words in FORGETTING_OLD_COMMITS)]
+
+
+def _erasures(vault: Vault, span: str) -> list[PastCommit]:
+    return list(walk(vault, f"--grep=^Tyl-Action: {ERASED}$", start=span))
+
+
+def _erase(vault: Vault, purges: list[PastCommit], theirs: str | None) -> tuple[list[str], Pulled]:
+    from tyl.history.rewriting import after_erasure
+
+    head = git.run(vault.root, "rev-parse", "HEAD").strip()
+    each = frozenset(filter(None, map(marks_of, purges)))
+    tip, dropped, _ = after_erasure(vault, head, each, theirs)
+    # Resuming it would be a merge with the old history; doing it all again is safe.
+    pulled = move_to(vault, head, tip, resumable=False)
+    _clear_local_state(vault, purges)
+    return dropped, pulled
+
+
+def _clear_local_state(vault: Vault, purges: list[PastCommit]) -> None:
+    """Proposals, captured sessions and the index do not sync, so each clone clears its own."""
+    from tyl.review.proposals import LOCAL, read_proposals
+    from tyl.review.waiting import drop_proposals
+    from tyl.vault.index.freshness import drop_index
+    from tyl.vault.session_folders import delete_session, list_sessions
+
+    marks = all_marks(purges)
+    proposals = read_proposals(vault, LOCAL)
+    named = {name for each in proposals for name in (*each.notes, *(path for path, *_ in (*each.edits, *each.sources)))}
+    drop_proposals(vault, notes=[name for name in named if {mark(name), mark(name, Of.NOTE)} & marks])
+    for session in list_sessions(vault):
+        reaching = (marks_of(past) for past in purges if past.moment.timestamp() + 1 >= session.started)
+        own = {mark(session.id, Of.SESSION), mark(session.id, Of.EVENTS), mark(session.project, Of.PROJECT)}
+        if any(own & found for found in reaching):
+            delete_session(vault, session.id)
+    drop_index(vault)
+
+
+def _ref_steps(vault: Vault, dropped: list[str]) -> list[str]:
+    """The user's own branches, tags and stash keep the old commits for as long as they exist."""
+    holding = [f"--contains={commit}" for commit in dropped[:200]]
+    refs = git.run(vault.root, "for-each-ref", "--format=%(refname)", *holding).split() if holding else []
+    return [_git(vault, "update-ref", "-d", ref) for ref in refs if not ref.startswith("refs/remotes/")]
+
+
+def _force_push(vault: Vault, remote: Remote) -> str:
+    return _git(vault, "push", "--force-with-lease", remote.name, f"{vault.main}:{remote.branch}")
+
+
+def _git(vault: Vault, *words: str) -> str:
+    return command_line("git", "-C", str(vault.root), *words)

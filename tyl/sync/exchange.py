@@ -1,0 +1,125 @@
+"""Commit hand edits, fetch, merge and push."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tyl.history.merging import Clash
+from tyl.host import git
+from tyl.host.errors import TylError
+from tyl.host.failures import explain
+from tyl.host.files import locked
+from tyl.review.pull_requests import settle_pull_requests
+from tyl.sync.erasing import follow_erasure
+from tyl.sync.network import LostRaceError, fetch, send
+from tyl.sync.plain_git import prepare_plain_git, track
+from tyl.sync.pulling import Pulled, commit_local_work, common_commit, merge_in, require_free
+from tyl.sync.remote import Remote, find_remote, record_attempt, require_no_secrets, require_remote
+from tyl.vault.forgotten import forgetting
+from tyl.vault.hand_edits import HeldBack
+from tyl.vault.vault import SETTINGS_FILE, Vault
+
+ATTEMPTS = 10
+LOCK_FILE = "sync.lock"
+
+
+class Synced(NamedTuple):
+    remote: str
+    committed: int  # files that were edited by hand
+    pulled: int  # files
+    pushed: int  # commits
+    conflicts: list[Clash]
+    held_back: tuple[HeldBack, ...]
+    pull_requests: list[str]  # how those of dreams ended
+
+
+def sync(vault: Vault, *, pull: bool = True, push: bool = True) -> Synced:
+    """One runs at a time. How it went is kept for `status`."""
+    remote = require_remote(vault)
+    with locked(vault.state / LOCK_FILE):
+        try:
+            synced = _sync(vault.root, remote, pull, push)
+        except (TylError, OSError) as error:
+            record_attempt(vault, explain(error))
+            raise
+        record_attempt(vault, None)
+        return synced
+
+
+def fetch_branch(vault: Vault, remote: Remote) -> tuple[Remote, str | None]:
+    """The remote, with the branch that holds its vault, and that branch's commit."""
+    fetch(vault, remote, first=not remote.is_upstream)
+    if tip := git.resolve(vault.root, remote.tracking):
+        return remote, tip
+    # A remote that was begun elsewhere may call its branch something else.
+    listed = git.run(vault.root, "for-each-ref", "--format=%(refname:lstrip=3)", f"refs/remotes/{remote.name}/")
+    others = [remote._replace(branch=name, is_upstream=False) for name in listed.split() if name != "HEAD"]
+    others = [other for other in others if not other.branch.startswith("dream/")]
+    if not others or any(common_commit(vault, "HEAD", other.tracking) for other in others):
+        return remote, None
+    settings = git.read_blobs(vault.root, (f"{other.tracking}:{SETTINGS_FILE}" for other in others))
+    ranks = [
+        (text is None, other.branch not in ("main", "master")) for other, text in zip(others, settings, strict=True)
+    ]
+    chosen = others[ranks.index(min(ranks))]
+    return chosen, git.resolve(vault.root, chosen.tracking)
+
+
+def _sync(root: Path, remote: Remote, pull: bool, push: bool) -> Synced:
+    # Each step gets a new Vault, as a pull may change the settings.
+    prepare_plain_git(Vault(root))
+    require_free(Vault(root))
+    finished, edits = commit_local_work(root)
+    pulls, pushed, settled = [finished], 0, list[str]()
+    for attempt in range(1, ATTEMPTS + 1):
+        remote, tip = fetch_branch(Vault(root), remote) if pull else (remote, git.resolve(root, remote.tracking))
+        if pull and tip:
+            pulls += _pull(root, remote, tip)
+            settled += map(str, settle_pull_requests(Vault(root), forgetting))
+        try:
+            pushed = _push(Vault(root), remote, tip) if push else 0
+            break
+        except LostRaceError:
+            if not pull or attempt == ATTEMPTS:
+                raise
+            time.sleep(attempt * os.urandom(1)[0] / 2000)  # at random, so that the rivals part
+    if not remote.is_upstream and (tip or pushed):
+        track(Vault(root), remote)
+    paths = {path for pulled in pulls for path in pulled.paths}
+    clashes = [clash for pulled in pulls for clash in pulled.clashes]
+    return Synced(remote.shown, len(edits.paths), len(paths), pushed, clashes, edits.held_back, settled)
+
+
+def _pull(root: Path, remote: Remote, tip: str) -> list[Pulled]:
+    return [follow_erasure(Vault(root), remote, tip), merge_in(Vault(root), tip)]
+
+
+def _push(vault: Vault, remote: Remote, tip: str | None) -> int:
+    commits = git.run(
+        vault.root, "rev-list", "--topo-order", f"refs/heads/{vault.main}", *([f"^{tip}"] if tip else [])
+    ).split()
+    if commits:
+        require_no_secrets(vault, commits[0], tip)
+        send(vault, remote, commits[0], first=tip is None)
+    return len(commits)
+
+
+def sync_in_background(vault: Vault) -> None:
+    """A failure shows in `status`. It stays out of the primer, since a laptop is often offline."""
+    if find_remote(vault):
+        with suppress(TylError):
+            sync(vault)
+
+
+def is_undecided(vault: Vault) -> bool:
+    """Whether `auto_sync` is neither true nor false, as it is until the user first syncs."""
+    return vault.local.get("auto_sync", True) != vault.local.get("auto_sync", False)
+
+
+def start_syncing_in_background(vault: Vault) -> bool:
+    """Returns whether this turned it on. The user's own `auto_sync = false` stays."""
+    if undecided := is_undecided(vault):
+        vault.local.set("auto_sync", True)
+    return undecided

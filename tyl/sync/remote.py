@@ -1,0 +1,155 @@
+"""Which remote a vault syncs with, how it stands against it, and what a push would upload."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from tyl.host import clock, git
+from tyl.host.errors import TylError, UsageError
+from tyl.host.files import write_atomic
+from tyl.host.messages import counted
+from tyl.vault.git_log import walk
+from tyl.vault.hand_edits import edited_paths, held_back, secret_in
+from tyl.vault.vault import Caller, Vault, absolute
+
+DEFAULT_NAME = "origin"
+
+_BLOBS_AT_ONCE = 2000
+
+
+class Remote(NamedTuple):
+    name: str
+    url: str
+    branch: str  # there; it may be named differently from the vault's main
+    is_upstream: bool = False  # whether plain git knows it as main's
+
+    @property
+    def tracking(self) -> str:
+        """The ref that holds the remote's branch as it was last seen."""
+        return f"refs/remotes/{self.name}/{self.branch}"
+
+    @property
+    def shown(self) -> str:
+        return without_credentials(self.url)
+
+
+class Standing(NamedTuple):
+    remote: str | None  # without credentials
+    ahead: int
+    behind: int
+    last_sync: str | None  # the last that succeeded
+    failure: str | None  # of the last attempt
+    held_back: tuple[str, ...]  # files with a secret
+
+
+class Upload(NamedTuple):
+    projects: Mapping[str, int]  # notes by project; "" for those that apply everywhere
+    private: int  # files of private folders that the user has committed with plain git
+
+
+def find_remote(vault: Vault) -> Remote | None:
+    """Main's upstream, else `origin`."""
+    listed = git.attempt(vault.root, "config", "-z", "--get-regexp", r"^(remote\..*\.url|branch\..*\.(remote|merge))$")
+    config = dict(entry.partition("\n")[::2] for entry in git.fields(git.decode(listed.stdout)))
+    name = config.get(f"branch.{vault.main}.remote", DEFAULT_NAME)
+    branch = config.get(f"branch.{vault.main}.merge", vault.main).removeprefix("refs/heads/")
+    url = config.get(f"remote.{name}.url")
+    return Remote(name, url, branch, f"branch.{vault.main}.merge" in config) if url else None
+
+
+def require_remote(vault: Vault) -> Remote:
+    if remote := find_remote(vault):
+        return remote
+    raise TylError("This vault has no remote; make an empty private repository and run `tyl sync --remote URL`.")
+
+
+def full_address(url: str) -> str:
+    """A folder is made absolute, since git would look for it from the vault."""
+    if not (url := url.strip()) or url.startswith("-"):
+        raise UsageError("That is no address of a git remote; give a URL or a folder.")
+    return url if re.match(r"[^/\\]{2,}?:", url) else str(absolute(url))
+
+
+def set_remote(vault: Vault, address: str) -> Remote:
+    remote = find_remote(vault)
+    if remote is None or remote.url != address:
+        name = remote.name if remote else DEFAULT_NAME
+        # What was known of another remote says nothing of this one.
+        git.attempt(vault.root, "remote", "remove", name)
+        git.run(vault.root, "remote", "add", "--", name, address)
+    return require_remote(vault)
+
+
+def without_credentials(text: str) -> str:
+    """Addresses in `text`, less a password or a token. The `git@` of an SSH address is no secret."""
+    return re.sub(r"(?<=://)(?!git@)[^/\s]*@", "", text)
+
+
+def standing(vault: Vault) -> Standing:
+    held = tuple(secret.path for secret in held_back(vault, edited_paths(vault)))
+    if not (remote := find_remote(vault)):
+        return Standing(None, 0, 0, None, None, held)
+    compared = f"{remote.tracking}...HEAD" if git.resolve(vault.root, remote.tracking) else "HEAD"
+    behind, ahead = map(int, git.run(vault.root, "rev-list", "--count", "--left-right", compared, "--").split())
+    return Standing(remote.shown, ahead, behind, *_last_attempt(vault), held)
+
+
+def describe(standing: Standing) -> str:
+    parts = ["no remote; `tyl sync --remote URL` sets one"]
+    if standing.remote:
+        when = f"last synced {local_time(standing.last_sync)}" if standing.last_sync else "never synced through tyl"
+        parts = [f"{standing.remote}: {standing.ahead:,} ahead, {standing.behind:,} behind, {when}"]
+    if standing.held_back:
+        parts.append(f"{counted(len(standing.held_back), 'file')} held back for a secret ({standing.held_back[0]})")
+    if standing.failure:
+        parts.append(f"the last attempt failed: {standing.failure}")
+    return "; ".join(parts)
+
+
+def local_time(moment: str) -> str:
+    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")
+
+
+def record_attempt(vault: Vault, failure: str | None) -> None:
+    succeeded = _last_attempt(vault)[0] if failure else clock.now()
+    write_atomic(vault.state / "last-sync.json", json.dumps([succeeded, failure]), durable=False)
+
+
+def _last_attempt(vault: Vault) -> tuple[str | None, str | None]:
+    try:
+        succeeded, failure = json.loads((vault.state / "last-sync.json").read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None, None
+    return succeeded, failure
+
+
+def upload(caller: Caller) -> Upload:
+    from tyl.vault.index.freshness import read_index
+    from tyl.vault.index.queries import Scope
+
+    counts = Counter(read_index(caller.vault, lambda index: index.facet_counts(Scope())))
+    projects = {facet.removeprefix("project:"): n for facet, n in counts.most_common() if facet.startswith("project:")}
+    tracked = git.fields(git.run(caller.vault.root, "ls-files", "-z"))
+    return Upload(projects, sum(map(caller.vault.is_private, tracked)))
+
+
+def require_no_secrets(vault: Vault, head: str, pushed: str | None) -> None:
+    """In any version that the remote lacks, since plain git can commit past the hook."""
+    span = f"{pushed}..{head}" if pushed else head
+    listed = git.run(vault.root, "rev-list", "--objects", "--filter=object:type=blob", span, "--").split("\n")
+    blobs = [line.partition(" ")[::2] for line in listed if " " in line]
+    for start in range(0, len(blobs), _BLOBS_AT_ONCE):
+        batch = dict(blobs[start : start + _BLOBS_AT_ONCE])
+        for (blob, path), data in zip(batch.items(), git.read_blobs(vault.root, batch), strict=True):
+            if secret := secret_in(path, data or b""):
+                first = [past.commit[:8] for past in walk(vault, f"--find-object={blob}", start=span)][-1:] or [
+                    head[:8]
+                ]
+                raise TylError(
+                    f"Nothing was pushed, as commit {first[0]} holds a secret ({secret.kind}) in {path}:{secret.line}; "
+                    f"run `git reset --soft {pushed[:8] if pushed else f'{first[0]}~'}` in the vault and sync again, "
+                    "or, if it is a false alarm, `git push`."
+                )

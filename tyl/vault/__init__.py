@@ -1,0 +1,1 @@
+"""The user's repository: where things are in it, and how they are read, saved and committed."""

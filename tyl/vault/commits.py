@@ -1,0 +1,310 @@
+"""Change files in the vault and commit exactly those, or neither.
+
+A save is first written to `.git/tyl/saves/`, and stays there until it is committed. So a crash, another program's
+`index.lock` or the user's own merge only delays the commit, and it keeps its author.
+"""
+
+import json
+import os
+import re
+import shutil
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tyl.host import failures, git
+from tyl.host.errors import TylError
+from tyl.host.files import FileIdentity, identity, is_plain, locked, replace, write_atomic
+from tyl.host.messages import one_line
+from tyl.host.secrets.redact import find_secrets, redact
+from tyl.vault.branches import Blob, Commit, packing, write_commits
+from tyl.vault.notes.writer import with_body, with_properties
+from tyl.vault.vault import FORMAT, USER, Author, Vault
+from tyl.vault.working_tree import obstacle, status
+
+FEW_FILES = 50  # up to here, paths go on git's command line and each file is flushed to disk
+
+SUBJECT_WIDTH = 100
+
+INDEX_LOCK_WAIT_SECONDS = 3
+ATTEMPTS = 5
+
+
+class Change(NamedTuple):
+    subject: str
+    action: str  # one word for Tyl-Action: remember, confirm, forget, edit, import...
+    author: Author
+    body: str = ""
+    trailers: Mapping[str, str] = {}  # more of them, by the name after "Tyl-"
+
+
+class CannotCommitError(TylError):
+    """git cannot take a commit just now."""
+
+
+def save(vault: Vault, files: Mapping[str, str | bytes | None], change: Change) -> str | None:
+    """Write each file, or delete it for None, as one commit. Returns its id; None if it waits or changed nothing."""
+    texts = {path: git.decode(data) if isinstance(data, bytes) else data for path, data in files.items()}
+    with writing(vault):
+        for path in texts:
+            vault.require_included(path)
+            vault.file(path)  # refuses it before anything is recorded
+        free = commit_waiting(vault)
+        before: dict[str, str | None] = dict.fromkeys(texts)
+        while before != (now := {path: _text_at(vault, path) for path in texts}):  # an editor may save meanwhile
+            before = now
+            _keep_hand_edits(vault, {path: text for path, text in now.items() if text is not None}, free)
+        # Not by the time: Windows gives two saves the same, and a clock can be set back.
+        number = max((int(waiting.stem) for waiting in waiting_saves(vault)), default=0) + 1
+        record = vault.state / "saves" / f"{number:09}.planned"
+        write_atomic(record, json.dumps([message := commit_message(vault, change), texts]), durable=False)
+        try:
+            with packing(vault, texts.values()) if len(texts) > FEW_FILES else nullcontext():
+                write_files(vault, texts)
+        except OSError:
+            # Where there is no room even to go back, the record stays, and a later write finishes the save.
+            with suppress(OSError):
+                written = [path for path, text in texts.items() if _text_at(vault, path) == text != now[path]]
+                write_files(vault, {path: now[path] for path in sorted(written, key=lambda path: bool(now[path]))})
+                record.unlink()
+            raise
+        record = record.rename(record.with_suffix(".written"))
+        if free:
+            with suppress(CannotCommitError):
+                return _commit_record(vault, record, message, texts)
+        return None
+
+
+def waiting_saves(vault: Vault) -> list[Path]:
+    return sorted((vault.state / "saves").glob("[0-9]*"))
+
+
+@contextmanager
+def writing(vault: Vault) -> Iterator[None]:
+    """Be the only writer. Hold this around a read, a change and its save."""
+    if (found := vault.settings.get("format", FORMAT)) > FORMAT:
+        raise TylError(f"This vault has format {found} and this tyl writes format {FORMAT}; upgrade tyl to change it.")
+    with locked(vault.state / "write.lock") as is_outermost:
+        if is_outermost:  # an interrupted save is finished before anything is decided from the files
+            commit_waiting(vault)
+        yield
+
+
+def commit_waiting(vault: Vault) -> bool:
+    """Finish the saves that were interrupted or had to wait. Returns whether none is left."""
+    with writing(vault):
+        try:
+            for record in waiting_saves(vault):
+                _commit_record(vault, record, *_recorded(vault, record))
+        except CannotCommitError:
+            return False
+    return True
+
+
+def commit_files(vault: Vault, paths: Collection[str], message: str) -> str | None:
+    """Commit these paths as they are on disk, and nothing else that is staged. None if they have not changed."""
+    with writing(vault):
+        if reason := obstacle(vault):
+            raise CannotCommitError(f"Nothing can be committed while {reason}; finish that first.")
+        for retries in (2, 1, 0):
+            try:
+                return _commit_files(vault, paths, message)
+            except git.GitError:  # plain git may have moved the branch, or an editor rewritten a file as git read it
+                if not retries:
+                    raise
+                time.sleep(0.1)
+    return None
+
+
+def _commit_files(vault: Vault, paths: Collection[str], message: str) -> str | None:
+    # The files of a folder that has become a symlink are gone, whatever lies where it points.
+    linked = {folder for folder in {(vault.root / path).parent for path in paths} if not is_plain(folder)}
+    gone = {path for path in paths if (vault.root / path).parent in linked} if linked else set()
+    if gone:
+        update_index(vault, "--force-remove", "-z", "--stdin", stdin=git.joined(gone))
+    present = git.joined(path for path in paths if path not in gone)
+    update_index(vault, "--add", "--remove", "--replace", "-z", "--stdin", stdin=present)
+    head = git.resolve(vault.root, "HEAD")
+    files = _staged(vault, head, paths)
+    return write_commits(vault, git.branch(vault.root), head, [Commit(message, files)])[0] if files else None
+
+
+def _commit_record(vault: Vault, record: Path, message: str, texts: Mapping[str, str | None]) -> str | None:
+    if record.suffix == ".planned":
+        planned = record.stat().st_mtime_ns
+        untouched = [
+            path for path in texts if not (file := vault.file(path)).exists() or file.stat().st_mtime_ns <= planned
+        ]
+        # One that had reached no file never happened. Readers have not seen it, and may be making it anew.
+        if len(untouched) == len(texts) and all(_text_at(vault, path) != text for path, text in texts.items()):
+            record.unlink()
+            return None
+        write_files(vault, {path: texts[path] for path in untouched})
+        record = record.rename(record.with_suffix(".written"))
+    # A file that was edited since is the user's to commit, after the check for secrets.
+    paths = [
+        path for path, text in texts.items() if (now := _text_at(vault, path)) == text or not find_secrets(now or "")
+    ]
+    try:
+        commit = commit_files(vault, paths, message) if paths else None
+    except (git.GitError, OSError) as error:
+        failures.record("commit", error)
+        raise CannotCommitError(failures.explain(error)) from error
+    record.unlink()
+    return commit
+
+
+def _recorded(vault: Vault, record: Path) -> tuple[str, dict[str, str | None]]:
+    """Less the paths that have become symlinks since, which would hold up every later save."""
+    try:
+        message, texts = json.loads(record.read_bytes())
+    except ValueError:  # cut short by a power failure; whatever reached its files counts as a hand edit
+        return "", {}
+    return message, {path: text for path, text in texts.items() if is_plain(vault.root / path)}
+
+
+def _keep_hand_edits(vault: Vault, existing: Mapping[str, str], free: bool) -> None:
+    """What the user typed into these files goes into history as theirs before tyl changes them."""
+    if not existing:
+        return
+    tree = status(vault, *(existing if len(existing) <= FEW_FILES else ()))
+    waiting = {} if free else {k: v for record in waiting_saves(vault) for k, v in _recorded(vault, record)[1].items()}
+    edited = [path for path in tree.changed if path in existing and waiting.get(path) != existing[path]]
+    for path in edited:
+        for secret in find_secrets(existing[path]):
+            raise TylError(
+                f"{path}:{secret.line} holds a secret ({secret.kind}); remove it or mark the line tyl:allow."
+            )
+    if edited:
+        commit_files(vault, edited, commit_message(vault, Change(f"Edit by hand: {edited[0]}", "edit", USER)))
+
+
+def _text_at(vault: Vault, path: str) -> str | None:
+    return vault.read(path) if (vault.root / path).is_file() else None
+
+
+def write_files(vault: Vault, texts: Mapping[str, str | None]) -> None:
+    """Without a commit."""
+    for path, text in texts.items():
+        if text is None:
+            vault.file(path).unlink(missing_ok=True)
+        else:
+            write_atomic(vault.file(path), text, durable=len(texts) <= FEW_FILES)
+
+
+def _staged(vault: Vault, head: str | None, paths: Collection[str]) -> dict[str, Blob | None]:
+    base = head or git.run(vault.root, "mktree").strip()
+    listed = paths if len(paths) <= FEW_FILES else ()
+    output = git.fields(git.run(vault.root, "diff-index", "--cached", "--no-renames", "-z", base, "--", *listed))
+    wanted = set(paths)
+    entries = {path: entry.split() for entry, path in zip(output[::2], output[1::2], strict=True) if path in wanted}
+    return {path: None if kind == "D" else Blob(blob, mode) for path, (_, mode, _, blob, kind) in entries.items()}
+
+
+def edited(vault: Vault, path: str, changes: Mapping[str, object], body: str | None = None) -> str:
+    text = vault.read(path)
+    try:
+        return with_properties(text if body is None else with_body(text, body), changes)
+    except TylError as error:
+        raise TylError(f"{path}: {error}") from None
+
+
+def commit_message(vault: Vault, change: Change) -> str:
+    author = change.author
+    trailers = {
+        "Action": change.action,
+        "Source": author.source.value,
+        "Machine": vault.machine,
+        "Client": author.client,
+        "Session": author.session,
+        "Model": author.model,
+        **change.trailers,
+    }
+    # Text can neither pose as a trailer nor end the message early.
+    subject = re.sub(r"(?i)^(?=tyl-|---)", "Note: ", one_line(redact(change.subject).text, SUBJECT_WIDTH))
+    body = re.sub(r"(?im)^(?=tyl-|---|# -)", "  ", redact(change.body).text.replace("\0", "").replace("\r", "").strip())
+    block = "\n".join(f"Tyl-{name}: {one_line(value)}" for name, value in trailers.items() if value)
+    return "\n\n".join(filter(None, (subject or change.action, body, block))) + "\n"
+
+
+# Git works on a draft of the index, under a lock of the draft's own. tyl then takes `index.lock` just to put the draft
+# in place, and takes it as a second name of that draft. So a lock that a kill leaves is tyl's if it is the same file.
+def update_index(vault: Vault, *options: str, stdin: str = "") -> None:
+    """Run `git update-index`, waiting a little for another program's lock."""
+    index, drafts = vault.state.parent / "index", vault.state / "staging"
+    with locked(vault.state / "write.lock"):
+        for _ in range(ATTEMPTS):
+            _clear(drafts, index)
+            _wait_for_others(index)
+            drafts.mkdir(exist_ok=True)
+            draft, before = drafts / os.urandom(6).hex(), identity(index)
+            if before:
+                _second_name(index, draft)
+            unchanged = identity(draft)
+            try:
+                git.run(vault.root, "update-index", *options, stdin=stdin, env={"GIT_INDEX_FILE": str(draft)})
+                if identity(draft) == unchanged or _put_in_place(draft, index, before):
+                    return
+            finally:
+                _clear(drafts, index)
+    raise CannotCommitError(f"Another program keeps changing {index}; try again when it has finished.")
+
+
+def refresh_index(vault: Vault) -> None:
+    """Let git note the files' times, so that a status need not read them. Nothing depends on it."""
+    with suppress(TylError, OSError):
+        update_index(vault, "-q", "--unmerged", "--refresh")
+
+
+def _put_in_place(draft: Path, index: Path, before: FileIdentity | None) -> bool:
+    """False if another program has the index, or has changed it since the draft was made."""
+    lock = index.with_suffix(".lock")
+    try:
+        _second_name(draft, lock)
+    except FileExistsError:
+        return False
+    try:
+        if identity(index) == before:
+            replace(lock, index)
+            return True
+    except OSError:
+        lock.unlink()
+        raise
+    lock.unlink()
+    return False
+
+
+def _second_name(file: Path, name: Path) -> None:
+    """Never over an existing file. The time is kept, since git trusts no entry as new as its index."""
+    try:
+        os.link(file, name)
+    except FileExistsError:
+        raise
+    except OSError:  # FAT and some shares have no hard links
+        name.touch(exist_ok=False)
+        try:
+            shutil.copy2(file, name)
+        except OSError:
+            name.unlink()
+            raise
+
+
+def _clear(drafts: Path, index: Path) -> None:
+    lock = index.with_suffix(".lock")
+    for draft in drafts.glob("*"):
+        with suppress(FileNotFoundError):
+            if draft.samefile(lock):
+                lock.unlink()
+        with suppress(FileNotFoundError, PermissionError):  # on Windows, a killed tyl's git may still have it open
+            draft.unlink()
+
+
+def _wait_for_others(index: Path) -> None:
+    """Not for a lock that is old already: it is likely to stay."""
+    lock, deadline = index.with_suffix(".lock"), time.time() + INDEX_LOCK_WAIT_SECONDS
+    while held := identity(lock):
+        if time.time() > min(deadline, held.modified_ns / 1e9 + INDEX_LOCK_WAIT_SECONDS):
+            raise CannotCommitError(f"Another program holds {lock}; if no git is running, delete that file.")
+        time.sleep(0.05)

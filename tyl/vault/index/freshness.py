@@ -1,0 +1,142 @@
+"""The one way into the index: every answer is checked against the files as they are now."""
+
+import errno
+import json
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from tyl.host.errors import TylError
+from tyl.host.files import LOCK_WAIT_SECONDS, locked
+from tyl.host.projects import head_mark
+from tyl.search.documents import VERSION as SEARCH_VERSION
+from tyl.search.documents import DamagedError
+from tyl.search.search_model import current_model
+from tyl.vault.index.file_states import is_current, load_state
+from tyl.vault.index.queries import Index
+from tyl.vault.vault import Vault
+from tyl.vault.working_tree import drop_status, status, take_status
+
+Answer = TypeVar("Answer")
+
+VERSION = 4  # raise it when the catalog or the note reader would index a note differently
+KEPT_BUILDS = 2  # so that two programs with different models do not rebuild in turns
+HURRIED_FILES = 1000
+HURRIED_WAIT_SECONDS = 3
+
+_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DAMAGE = (sqlite3.DatabaseError, json.JSONDecodeError, DamagedError)
+
+
+def read_index(vault: Vault, query: Callable[[Index], Answer], *, hurried: bool = False) -> Answer:
+    """Run `query`, which may run twice and so must change nothing, on an index that matches the files.
+
+    The query runs while git looks for changes, and again if there were any. A `hurried` reader gets BusyError
+    where it would have to wait for much indexing.
+    """
+    folder = index_folder(vault)
+    with suppress(*_DAMAGE, OSError), closing(Index(vault, folder, current_model())) as index:
+        if (state := load_state(index)) and state.stamp == head_mark(vault.root):
+            wait_for_status = take_status(vault)
+            try:
+                answer = query(index)
+            except (TylError, OSError, *_DAMAGE):  # such as for a note that is not indexed yet
+                if is_current(vault, state, wait_for_status()):
+                    raise
+            else:
+                if is_current(vault, state, wait_for_status()):
+                    return answer
+    drop_status(vault)
+    try:
+        return _read_updated(vault, folder, query, hurried)
+    except OSError as error:
+        if error.errno not in _UNWRITABLE:
+            raise
+    return _read_copy(vault, folder, query, hurried)
+
+
+def peek_index(vault: Vault, query: Callable[[Index], Answer]) -> Answer | None:
+    """Ask without starting git, so without seeing uncommitted edits. None if there was a commit since indexing."""
+    with suppress(*_DAMAGE), closing(Index(vault, index_folder(vault), None)) as index:
+        if (state := load_state(index)) and state.stamp == head_mark(vault.root):
+            return query(index)
+    return None
+
+
+def drop_index(vault: Vault) -> None:
+    """Delete all that is derived. The next read builds it again."""
+    with locked(index_lock(indexes := vault.state / "index")):
+        _delete(indexes)
+
+
+def index_lock(indexes: Path) -> Path:
+    """Held to change or copy any index in this folder."""
+    return indexes.with_suffix(".lock")
+
+
+def index_folder(vault: Vault) -> Path:
+    """Named for all that an index depends on besides the notes, so that a change starts a new one."""
+    model = current_model()
+    depends_on = (VERSION, SEARCH_VERSION, model and model.fingerprint, vault.layout)
+    return vault.state / "index" / f"notes-{zlib.crc32(ascii(depends_on).encode()):08x}"
+
+
+def _read_updated(vault: Vault, folder: Path, query: Callable[[Index], Answer], hurried: bool) -> Answer:
+    lock, wait = index_lock(folder.parent), HURRIED_WAIT_SECONDS if hurried else 10 * LOCK_WAIT_SECONDS
+    try:
+        with locked(lock, wait):
+            _update(vault, folder, hurried)
+        return _ask(vault, folder, query)
+    except _DAMAGE:
+        with locked(lock, wait):
+            with suppress(*_DAMAGE):  # another reader may have repaired it meanwhile
+                _update(vault, folder, hurried)
+                return _ask(vault, folder, query)
+            _delete(folder)
+            _update(vault, folder, hurried)
+            return _ask(vault, folder, query)
+
+
+def _read_copy(vault: Vault, folder: Path, query: Callable[[Index], Answer], hurried: bool) -> Answer:
+    """In a full or read-only vault, or an agent's sandbox."""
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        copy = Path(scratch, "index", folder.name)
+        with suppress(OSError):
+            shutil.copytree(folder, copy, copy_function=shutil.copyfile)
+        for inner, _, _ in os.walk(copy):
+            os.chmod(inner, 0o700)
+        return _read_updated(vault, copy, query, hurried)
+
+
+def _ask(vault: Vault, folder: Path, query: Callable[[Index], Answer]) -> Answer:
+    with closing(Index(vault, folder, current_model())) as index:
+        return query(index)
+
+
+def _update(vault: Vault, folder: Path, hurried: bool) -> None:
+    from tyl.vault.index.updating import create_index, update
+
+    state = _ask(vault, folder, load_state) if folder.is_dir() else None
+    if state is None:
+        others = sorted((other for other in folder.parent.glob("notes-*") if other != folder), key=os.path.getmtime)
+        for unwanted in (folder, *others[: len(others) + 1 - KEPT_BUILDS]):
+            _delete(unwanted)
+    asked_ns, stamped = time.time_ns(), head_mark(vault.root)
+    with closing((Index if state else create_index)(vault, folder, current_model())) as index:
+        update(index, state, status(vault), stamped, asked_ns, HURRIED_FILES if hurried else None)
+
+
+def _delete(folder: Path) -> None:
+    import shutil
+
+    if folder.is_file():
+        folder.unlink()
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,215 @@
+"""Bring an index up to date by reading only the files that changed."""
+
+import errno
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tyl.host import git
+from tyl.host.files import CLOCK_TICK_NS, BusyError, is_plain
+from tyl.host.messages import progress
+from tyl.search.documents import Document
+from tyl.search.search_model import SearchModel
+from tyl.vault.index.file_states import (
+    ABSENT,
+    UNSETTLED,
+    IndexState,
+    is_indexed,
+    signature,
+    store_state,
+    uncommitted,
+    walk,
+)
+from tyl.vault.index.queries import Index, anchor_keys, facets, pack
+from tyl.vault.notes.comments import without_comments
+from tyl.vault.notes.links import link_key
+from tyl.vault.notes.note import PEOPLE_TYPES, Note, Problem
+from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note
+from tyl.vault.notes.words import gist
+from tyl.vault.vault import Vault
+from tyl.vault.working_tree import WorkingTree
+
+_SUBMODULE = "160000"
+
+_DISK_FAILURES = {
+    sqlite3.SQLITE_FULL: errno.ENOSPC,
+    sqlite3.SQLITE_IOERR_WRITE: errno.ENOSPC,  # a quota, or a limit on a file's size
+    sqlite3.SQLITE_READONLY: errno.EROFS,
+    sqlite3.SQLITE_READONLY_DIRECTORY: errno.EROFS,
+}
+
+
+class File(NamedTuple):
+    path: str
+    note: Note | None  # None for an attachment
+    signature: str = ""
+    modified: int = 0
+
+
+def update(index: Index, old: IndexState | None, tree: WorkingTree, stamp: str, asked_ns: int, most: int | None) -> int:
+    """`tree` and `stamp` are from the moment `asked_ns`. Returns how many files were read or dropped."""
+    vault = index.vault
+    loose = set(uncommitted(vault, tree))
+    suspects = {path: signature(vault, path) for path in _suspects(index, old, tree) | loose}
+    unsettled = {path for path, seen in old.watched.items() if seen == UNSETTLED} if old else set()
+    changed = sorted(
+        path for path, now in suspects.items() if not old or path in unsettled or now != _stored(index, path)
+    )
+    if most is not None and len(changed) > most:
+        raise BusyError("The index is being brought up to date; try again in a moment.")
+    if old and changed:
+        with (
+            disk_failures(index),
+            index.db,
+        ):  # so that a crash between the engine's commit and the catalog's is repaired
+            store_state(index, old._replace(watched={**old.watched, **dict.fromkeys(changed, UNSETTLED)}))
+    # A file that changed after git looked at it may differ from HEAD without being in git's list.
+    recent = {path for path in changed if _last_touched(suspects[path]) > asked_ns - CLOCK_TICK_NS}
+    with disk_failures(index), index.db:
+        if changed or not old:
+            present = {path: suspects[path] for path in changed if suspects[path] != ABSENT}
+            replace_files(index, changed if old else (), _read(vault, present, tree.head))
+        store_state(index, IndexState(tree.head, {path: suspects[path] for path in loose | recent}, stamp))
+    return len(changed)
+
+
+def _last_touched(signature: str) -> int:
+    """The later of its two times, since on Windows the second is when the file was made."""
+    return max(map(int, signature.split()[:2]), default=0)
+
+
+def _suspects(index: Index, old: IndexState | None, tree: WorkingTree) -> set[str]:
+    if old and old.head == tree.head:
+        return set(old.watched)
+    if old and old.head and tree.head:
+        diff = git.attempt(
+            index.vault.root, "diff-tree", "-r", "-z", "--name-only", "--no-renames", old.head, tree.head
+        )
+        if diff.status == 0:  # else history was rewritten, and the old commit is gone
+            return {*filter(is_indexed, git.fields(git.decode(diff.stdout))), *old.watched}
+    known = (path for (path,) in index.db.execute("SELECT path FROM files"))
+    return {*_committed(index.vault, tree.head), *known, *(old.watched if old else ())}
+
+
+def _committed(vault: Vault, head: str) -> Iterator[str]:
+    """As git spells them, like all later changes. On macOS and Windows, the disk may differ in case or accents."""
+    for entry in git.fields(git.run(vault.root, "ls-tree", "-r", "-z", head)) if head else ():
+        if is_indexed(path := entry.partition("\t")[2]):
+            yield from walk(vault, f"{path}/") if entry.startswith(_SUBMODULE) else (path,)
+
+
+def _stored(index: Index, path: str) -> str:
+    row = index.db.execute("SELECT signature FROM files WHERE path = ?", (path,)).fetchone()
+    return row[0] if row else ABSENT
+
+
+def _read(vault: Vault, signatures: Mapping[str, str], head: str) -> Iterator[File]:
+    first_commits = cache(lambda: creation_dates(vault, head))
+    is_inside = cache(lambda folder: is_plain(vault.root / folder))
+    for path in progress(signatures, "Indexing"):
+        if not is_inside(path.rpartition("/")[0]):
+            continue
+        modified = int(signatures[path].partition(" ")[0])
+        note = _note(vault, path) if vault.is_note(path) else None
+        if note and not note.created:
+            note = note._replace(created=first_commits().get(path) or date.fromtimestamp(modified / 1e9).isoformat())
+        yield File(path, note, signatures[path], modified)
+
+
+def _note(vault: Vault, path: str) -> Note:
+    try:
+        with open(f"{vault.root}/{path}", "rb", buffering=0) as file:
+            return read_note(path, file.read(min(os.fstat(file.fileno()).st_size, MAX_NOTE_BYTES) + 1))
+    except OSError as error:
+        return read_note(path, b"")._replace(problems=(Problem(1, f"cannot be read: {error.strerror}"),))
+
+
+def creation_dates(vault: Vault, head: str) -> dict[str, str]:
+    """The day on which each note was first committed, through renames."""
+    options = ("--reverse", "--root", "-M", "--diff-filter=AR", "--name-status", "-z", "--format=%x00%as")
+    # To look for renames among attachments, git would read them all, and a partial clone would have to fetch them.
+    notes, as_pattern = ":(icase)*.md", {"GIT_LITERAL_PATHSPECS": "0"}
+    words = iter(git.fields(git.run(vault.root, "log", *options, head, "--", notes, env=as_pattern)) if head else ())
+    day, dates = "", dict[str, str]()
+    for word in map(str.strip, words):
+        if word.startswith("R"):
+            was, now = next(words), next(words)
+            dates[now] = dates.get(was, day)
+        elif word == "A":
+            dates.setdefault(next(words), day)
+        elif word:
+            day = word
+    return dates
+
+
+@contextmanager
+def disk_failures(index: Index) -> Iterator[None]:
+    """Tell a full or read-only disk from a damaged catalog, which would be deleted."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if number := _DISK_FAILURES.get(error.sqlite_errorcode):
+            raise OSError(number, os.strerror(number), str(index.folder)) from error
+        raise
+
+
+def create_index(vault: Vault, folder: Path, model: SearchModel | None) -> Index:
+    folder.mkdir(parents=True)
+    index = Index(vault, folder, model)
+    schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+    with disk_failures(index):
+        index.db.executescript(f"BEGIN; {schema} PRAGMA user_version = {int.from_bytes(os.urandom(3))}; COMMIT;")
+    return index
+
+
+def replace_files(index: Index, old: Iterable[str], new: Iterable[File]) -> None:
+    """Remove the `old` paths, then add `new`. The caller commits the catalog's transaction."""
+    removed = list(old)
+    for table in ("files", "notes", "keys"):
+        index.db.executemany(f"DELETE FROM {table} WHERE path = ?", [(path,) for path in removed])
+    index.engine.update(_catalogued(index, new), removed)
+
+
+def _catalogued(index: Index, files: Iterable[File]) -> Iterator[Document]:
+    for path, note, signed, modified in files:
+        index.db.execute("INSERT INTO files VALUES (?, ?, ?)", (path, link_key(path), signed))
+        if note is None:
+            continue
+        marks = facets(note, index.vault.is_private(path))
+        row = (
+            path,
+            note.type,
+            note.project.lower(),
+            note.created,
+            modified,
+            note.pinned,
+            bool(note.project) and not note.anchors,
+        )
+        index.db.execute(
+            "INSERT INTO notes VALUES (?,?,?,?,?,?,?,?,?)", (*row, "\n".join(("", *marks, "")), pack(note))
+        )
+        index.db.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?, ?)", _keys(note))
+        # A name that tyl made only repeats the title.
+        keywords = (
+            *note.aliases,
+            *note.tags,
+            *([] if "title" in note.properties or note.title == note.name else [note.name]),
+        )
+        yield Document(path, note.title, without_comments(note.body), note.created, "\n".join(keywords), marks)
+
+
+def _keys(note: Note) -> list[tuple[str, str, str]]:
+    keys = [("title", note.title.casefold()), ("gist", gist(note.body or note.title))]
+    keys += [("gist", gist(note.quote))] if note.quote else []
+    keys += [("heard", "")] if note.is_heard else []
+    keys += [("alias", alias.casefold()) for alias in note.aliases]
+    keys += [("person", name) for name in (note.title, *note.aliases) if note.type in PEOPLE_TYPES]
+    keys += [("problem", "")] if note.problems else []
+    keys += [("glob", pattern) for pattern in note.paths]
+    keys += [(link.relation or "link", link_key(link.target)) for link in note.links]
+    return [*((kind, key, note.path) for kind, key in keys), *anchor_keys(note)]

@@ -1,0 +1,66 @@
+"""The worker's queue: one file for each job that is wanted, however often it was asked for."""
+
+import os
+from contextlib import suppress
+from enum import StrEnum
+
+from tyl.host import git
+from tyl.host.files import write_atomic
+from tyl.vault.vault import Vault
+
+
+class Job(StrEnum):
+    """In the order in which they run."""
+
+    HAND_EDITS = "hand_edits"
+    CRYSTALLIZE = "crystallize"
+    CLIENT_MEMORY = "client_memory"
+    DREAM = "dream"
+    SYNC = "sync"
+    INDEX = "index"
+    DRIFT = "drift"  # its detail is a project's checkout
+
+
+def ask(vault: Vault, job: Job, detail: str = "") -> None:
+    """Queue a job. Where the vault cannot be written, as in an agent's sandbox, a later session asks again."""
+    import zlib
+
+    with suppress(OSError):
+        write_atomic(vault.state / "jobs" / f"{job}-{zlib.crc32(git.encode(detail)):08x}", detail, durable=False)
+        wake(vault)
+
+
+def wake(vault: Vault) -> None:
+    with suppress(OSError):
+        (vault.state / "wake").touch()
+
+
+def take_wake_up(vault: Vault) -> bool:
+    """True for one caller after a job was asked for: that one starts the worker."""
+    try:
+        (vault.state / "wake").unlink()
+    except OSError:
+        return False
+    return True
+
+
+def any_queued(vault: Vault) -> bool:
+    return _next(vault) is not None
+
+
+def take_next(vault: Vault) -> tuple[Job, str] | None:
+    """Only the worker calls this, holding its lock."""
+    if not (queued := _next(vault)):
+        return None
+    job, name = queued
+    detail = git.decode((file := vault.state / "jobs" / name).read_bytes())
+    file.unlink()
+    return job, detail
+
+
+def _next(vault: Vault) -> tuple[Job, str] | None:
+    try:
+        names = os.listdir(vault.state / "jobs")
+    except OSError:
+        return None
+    return next(((job, name) for job in Job for name in names if name.startswith(f"{job}-")), None)

@@ -1,0 +1,36 @@
+"""Append-only facts under `journal/log/<machine>/`. Only that machine writes its files, so they never conflict."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from tyl.host import clock
+from tyl.host.files import is_plain
+from tyl.vault.vault import Vault
+
+
+class LogEntry(NamedTuple):
+    machine: str
+    time: str
+    facts: Mapping[str, Any]
+
+
+def appended(vault: Vault, log: str, *facts: Mapping[str, object]) -> dict[str, str]:
+    """This machine's log with these lines added, to pass to `save` while holding `writing(vault)`."""
+    path = f"{vault.folder}journal/log/{vault.machine}/{log}.jsonl"
+    text = vault.read(path) if vault.file(path).is_file() else ""
+    lines = "".join(json.dumps({"time": clock.now(), **fact}, ensure_ascii=False) + "\n" for fact in facts)
+    return {path: text + ("\n" if text and not text.endswith("\n") else "") + lines}
+
+
+def read_log(vault: Vault, log: str) -> list[LogEntry]:
+    """Every machine's entries, oldest first. A damaged line is passed over."""
+    entries = []
+    for file in sorted((vault.root / f"{vault.folder}journal/log").glob(f"*/{log}.jsonl")):
+        is_log = is_plain(file) and file.is_file()  # a remote can send symlinks
+        for line in file.read_bytes().splitlines() if is_log else ():
+            with suppress(ValueError, RecursionError):
+                if isinstance(facts := json.loads(line), dict):
+                    entries.append(LogEntry(file.parent.name, str(facts.pop("time", "")), facts))
+    return sorted(entries, key=lambda entry: entry.time)

@@ -1,0 +1,64 @@
+"""What a purge removed, as hashes in its commit, so that every clone can erase the same and none is told the names."""
+
+from collections.abc import Collection, Iterable
+from enum import StrEnum
+from pathlib import PurePosixPath
+
+from tyl.host import git
+from tyl.vault.git_log import PastCommit, walk
+from tyl.vault.vault import Vault
+
+PURGE = "purge"
+ERASED = "erased"  # what a purge's action becomes once history has been rewritten for it
+TRAILER = "Purges"
+OUTLIVES = "Outlives"  # the trailer of a commit that these purges do not reach, though it does not follow them
+
+
+class Of(StrEnum):
+    """What a mark stands for."""
+
+    FILE = "file"  # a path, or a `path blob` pair for one version
+    NOTE = "note"  # by its name
+    SESSION = "session"
+    EVENTS = "events"  # of a session whose other work stays
+    PROJECT = "project"
+    PERSON = "person"
+    PREFERENCE = "preference"
+    FORGOTTEN = "forgotten"  # the hashed words that `forget` kept
+
+
+def mark(text: str, of: Of = Of.FILE) -> str:
+    from hashlib import sha256
+
+    return sha256(git.encode(f"{of} {text}")).hexdigest()[:12]
+
+
+def path_marks(path: str) -> set[str]:
+    return {mark(path), mark(PurePosixPath(path).stem, Of.NOTE)}
+
+
+def purge_id(marks: Iterable[str]) -> str:
+    return mark(" ".join(sorted(marks)))
+
+
+def marks_of(past: PastCommit) -> frozenset[str]:
+    return frozenset(past.trailers.get(TRAILER, "").split())
+
+
+def all_marks(purges: Iterable[PastCommit]) -> frozenset[str]:
+    return frozenset[str]().union(*map(marks_of, purges))
+
+
+def is_marked(marks: Collection[str], path: str, blob: str) -> bool:
+    return mark(path) in marks or mark(f"{path} {blob}") in marks
+
+
+def standing_purges(vault: Vault, span: str) -> list[PastCommit]:
+    """Those among these commits that were not undone, newest first."""
+    undone: set[str] = set()
+    found = []
+    for past in walk(vault, "--extended-regexp", f"--grep=^Tyl-Action: ({PURGE}|{ERASED}|undo)$", start=span):
+        if past.commit not in undone:
+            undone.update(past.undoes)
+            found += [past] if past.action in (PURGE, ERASED) else []
+    return found

@@ -1,0 +1,248 @@
+"""Find a vault, say where things are in it, and say who is asking of it."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from tyl.host import git
+from tyl.host.errors import TylError
+from tyl.host.files import is_plain
+from tyl.host.projects import Project, find_project, remote_id
+from tyl.host.settings import Settings, machine_settings
+from tyl.vault.notes.note import NO_PROJECT, Source
+
+FORMAT = 1
+SETTINGS_FILE = "tyl.toml"
+DEFAULT_VAULT = "~/tyl"
+OFF = "off"
+MAX_CHANGED_BYTES = 10_000_000
+
+
+class MemoryOffError(TylError):
+    """The user has switched tyl off for this project."""
+
+
+class NoVaultError(TylError):
+    """Nothing has been set up at the vault's path."""
+
+
+class Vault:
+    """Settings are read once, so a long-lived process makes a new Vault for each request."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.state = git.git_folder(root) / "tyl"
+        self.settings = Settings(root / SETTINGS_FILE)
+        self.local = Settings(self.state / "local.toml")
+
+    @property
+    def machine(self) -> str:
+        """This clone's name. One made by plain `git clone` is named at its first use."""
+        if not self.local.get("machine", ""):
+            self.local.set("machine", new_machine_name())
+        return self.local.get("machine", "")
+
+    @property
+    def main(self) -> str:
+        return self.local.get("main", "") or git.branch(self.root) or "main"
+
+    @cached_property
+    def folder(self) -> str:
+        """Where tyl's own folders are: `tyl/` in an adopted vault, else empty."""
+        folder = self.settings.get("folder", "").strip("/")
+        # An emptied file or a mistyped key must not open the user's own notes to agents and to the remote.
+        is_own = self.settings.path.parent == self.root
+        if not folder and is_own and (was := self.local.get("folder", "")) and "folder" not in self.settings.keys(()):
+            raise TylError(
+                f'{self.settings.path} has lost `folder = "{was}"`, which keeps your own notes private; '
+                'put that line back at its top, or write `folder = ""` there to open them all.'
+            )
+        return f"{folder}/" if folder else ""
+
+    @cached_property
+    def _included(self) -> tuple[str, ...]:
+        folders = (name.replace("\\", "/").removeprefix("./").strip("/") for name in self.settings.get("include", []))
+        return (self.folder, f"{SETTINGS_FILE}/", *("" if name == "." else f"{name}/" for name in folders))
+
+    @cached_property
+    def templates(self) -> tuple[str, ...]:
+        """The folders of tyl's and of Obsidian's templates, in lower case."""
+        import json
+
+        try:
+            chosen = json.loads((self.root / ".obsidian" / "templates.json").read_bytes())["folder"].strip("/")
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            chosen = "templates"
+        return tuple(sorted({f"{self.folder}templates/".lower(), f"{chosen}/".lower()}))
+
+    @property
+    def layout(self) -> tuple[tuple[str, ...], ...]:
+        """The settings that decide which files are notes, and which of those are private."""
+        return self._included, self.templates
+
+    def is_note(self, path: str) -> bool:
+        lowered = path.lower()
+        return lowered.endswith(".md") and "/." not in f"/{path}" and not lowered.startswith(self.templates)
+
+    def is_private(self, path: str) -> bool:
+        """Whether `path` is in an adopted vault's own folders, which tyl only searches, and only for a person."""
+        return not f"{path}/".startswith(self._included)
+
+    def require_included(self, path: str) -> None:
+        if self.is_private(path):
+            raise TylError(f"{path} is private, so tyl leaves it alone; list its folder under `include` in tyl.toml.")
+
+    def file(self, path: str) -> Path:
+        """The file at a vault path, which may not lead outside the vault, into `.git`, or through a symlink."""
+        file = self.root / path
+        parts = path.lower().replace("\\", "/").split("/")
+        if ".git" in parts or Path(path).anchor or not is_plain(file):
+            raise TylError(f"{path!r} is not a plain path inside the vault; name a file in {self.root}.")
+        return file
+
+    def read(self, path: str) -> str:
+        """A file's exact text, such that saving it again changes no byte."""
+        if (file := self.file(path)).stat().st_size > MAX_CHANGED_BYTES and self.is_note(path):
+            raise TylError(f"{path} is over {MAX_CHANGED_BYTES:,} bytes, too large for tyl to change; use an editor.")
+        return git.decode(file.read_bytes())
+
+    @property
+    def people_locked(self) -> bool:
+        """Whether a passphrase is set that has not been given on this machine."""
+        return self.settings.get("people.passphrase", "") not in ("", self.local.get("people_verified", ""))
+
+    def project_ids(self, project: Project | None) -> tuple[str, ...]:
+        """Every id under which notes of this project may be filed."""
+        ids = dict.fromkeys((project.id, *project.former_ids) if project else ())
+        groups = [{name, *self.settings.get(("aliases", name), [])} for name in self.settings.keys("aliases")]
+        while joined := [group for group in groups if not group.isdisjoint(ids) and not group.issubset(ids)]:
+            ids.update(dict.fromkeys(sorted(joined[0])))
+        return tuple(ids)
+
+    def checkouts(self) -> dict[str, Path]:
+        """Where each project was last seen on this machine."""
+        return {name: Path(self.local.get(("checkouts", name), "")) for name in self.local.keys("checkouts")}
+
+    def record_checkout(self, project: Project) -> None:
+        """A worktree stands for its clone, which outlasts it."""
+        common = git.common_folder(project.root)
+        root = common.parent if common.name == ".git" else project.root
+        if root.is_dir() and self.local.get(("checkouts", project.id), "") != str(root):
+            self.local.set(("checkouts", project.id), str(root))
+
+
+class Author(NamedTuple):
+    """What a commit's trailers record."""
+
+    source: Source
+    client: str = ""  # claude-code, codex, cursor, or another MCP client's name
+    session: str = ""
+    model: str = ""
+
+
+USER = Author(Source.USER)
+SYSTEM = Author(Source.SYSTEM)
+
+
+class Caller(NamedTuple):
+    vault: Vault
+    project: Project | None
+    author: Author
+
+    @property
+    def is_person(self) -> bool:
+        return self.author.source is Source.USER
+
+    @property
+    def project_ids(self) -> tuple[str, ...]:
+        return self.vault.project_ids(self.project)
+
+    @property
+    def serving_ids(self) -> tuple[str, ...]:
+        """The `project` values of the notes that hold here and not everywhere."""
+        return self.project_ids or (NO_PROJECT,)
+
+
+def new_machine_name() -> str:
+    """The host's name and a random part, since two clones must never share a log."""
+    import platform
+    import re
+
+    host = re.sub("[^a-z0-9]+", "-", platform.node().partition(".")[0].lower()).strip("-")
+    return f"{host[:24] or 'machine'}-{os.urandom(2).hex()}"
+
+
+def route(project: Project | None) -> str:
+    """The vault, or OFF, that this machine's settings send a project to; the most specific pattern wins."""
+    if project is None or not (routes := _routes()):
+        return ""
+    from fnmatch import fnmatchcase
+
+    names = [_folded(name) for name in (project.id, *project.former_ids, project.root.as_posix())]
+    for glob in sorted(routes, key=lambda glob: (glob in names, len(glob)), reverse=True):
+        for name in names:
+            if f"{name}/".startswith(f"{glob}/") or fnmatchcase(name, glob) or fnmatchcase(name, f"{glob}/*"):
+                return routes[glob]
+    return ""
+
+
+def _routes() -> dict[str, str]:
+    """A line that was passed over would capture a project that is meant to be off, so every line is read."""
+    settings, routes = machine_settings(), {}
+    for misspelt in filter(settings.keys, ("project", "Project", "Projects", "PROJECTS")):
+        raise TylError(f"[{misspelt}] in {settings.path} is not a setting; write [projects].")
+    for pattern in settings.keys("projects"):
+        glob = os.path.expanduser(remote_id(pattern) or pattern.strip())
+        target = settings.get(("projects", pattern), "").strip()
+        # A project's folder is known by its real path.
+        routes[_folded(os.path.realpath(glob) if os.path.isabs(glob) else glob)] = (
+            OFF if target.lower() == OFF else target and str(_from_home(target))
+        )
+    return routes
+
+
+def _folded(name: str) -> str:
+    from unicodedata import normalize
+
+    return normalize("NFC", name).replace("\\", "/").rstrip("/").lower()
+
+
+def _from_home(path: str) -> Path:
+    """A path in the settings means the same in every folder."""
+    return (Path.home() / os.path.expanduser(path)).resolve()
+
+
+def configured_root() -> Path:
+    return _from_home(machine_settings().get("vault", "") or DEFAULT_VAULT)
+
+
+def default_root() -> Path:
+    return absolute(named) if (named := os.environ.get("TYL_VAULT")) else configured_root()
+
+
+def find_vault(chosen: str | None = None, project: Project | None = None) -> Vault:
+    """By `--vault`, then `TYL_VAULT`, then this machine's settings. Only `--vault` overrides a project that is off."""
+    routed = "" if chosen else route(project)
+    if routed == OFF:
+        raise MemoryOffError("Memory is off for this project; `tyl project use VAULT` turns it on.")
+    named = chosen or os.environ.get("TYL_VAULT") or routed
+    root = absolute(named) if named else default_root()
+    if not (root / SETTINGS_FILE).is_file() or not (root / ".git").exists():
+        raise NoVaultError(f"There is no vault at {root}; run `tyl init` to make one, or name another with --vault.")
+    return Vault(root)
+
+
+def absolute(path: str) -> Path:
+    return Path(os.path.expanduser(path)).resolve()
+
+
+def find_caller(folder: Path, author: Author, chosen_vault: str | None = None) -> Caller:
+    project = find_project(folder)
+    vault = find_vault(chosen_vault, project)
+    return Caller(vault, None if project and project.root == vault.root else project, author)
+
+
+def require_person(caller: Caller, deed: str) -> None:
+    if not caller.is_person:
+        raise TylError(f"Only the user can {deed}; ask them to run this command in their own terminal.")

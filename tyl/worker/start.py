@@ -1,0 +1,49 @@
+"""Ask for the jobs that a session's start or end calls for, and start the worker."""
+
+import sys
+from typing import Any
+
+from tyl.vault.jobs import Job, any_queued, ask, take_wake_up, wake
+from tyl.vault.vault import Caller, Vault
+
+
+def session_started(caller: Caller) -> None:
+    """Only jobs that have something to do, so that most sessions start no process."""
+    from tyl.drift.checks import has_moved_on
+    from tyl.sessions.crystallizing.due import has_pending
+    from tyl.vault.index.freshness import peek_index
+
+    vault, project = caller.vault, caller.project
+    if has_pending(vault):
+        ask(vault, Job.CRYSTALLIZE)
+    if vault.local.get("auto_sync", False):
+        ask(vault, Job.SYNC)
+    if project and project.in_git:
+        unanchored = peek_index(vault, lambda index: index.unanchored(caller.project_ids, limit=1))
+        if unanchored or has_moved_on(vault, project.root):
+            ask(vault, Job.DRIFT, str(project.root))
+    if any_queued(vault):  # perhaps left by a worker that was killed
+        wake(vault)
+
+
+def session_ended(caller: Caller) -> None:
+    for job in (Job.HAND_EDITS, Job.CRYSTALLIZE, Job.CLIENT_MEMORY, Job.DREAM, Job.INDEX):
+        ask(caller.vault, job)
+    if caller.vault.local.get("auto_sync", False):
+        ask(caller.vault, Job.SYNC)
+    if caller.project:
+        ask(caller.vault, Job.DRIFT, str(caller.project.root))
+
+
+def start_if_asked(vault: Vault) -> None:
+    if not take_wake_up(vault):
+        return
+    import subprocess
+
+    detached: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        detached = {"creationflags": flags | subprocess.BELOW_NORMAL_PRIORITY_CLASS}
+    detached |= dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    # With -P, no folder's own files can stand in for tyl.
+    subprocess.Popen([sys.executable, "-P", "-m", "tyl", "worker", "--vault", vault.root], **detached)

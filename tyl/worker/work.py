@@ -1,0 +1,69 @@
+"""Run the queued jobs one at a time. A job's failure is logged, and the others go on."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from tyl.host import failures, git
+from tyl.host.files import BusyError, locked
+from tyl.vault.commits import CannotCommitError, refresh_index
+from tyl.vault.index.freshness import read_index
+from tyl.vault.jobs import Job, any_queued, take_next
+from tyl.vault.vault import Vault
+
+HANDOVER_SECONDS = 0.5
+NICENESS = 10
+
+
+def work(root: Path) -> None:
+    if sys.platform != "win32":
+        os.nice(NICENESS)
+    vault = Vault(root)
+    # Whoever holds the lock looks at the queue again after letting go, so a job is never left between two workers.
+    with suppress(BusyError):
+        while any_queued(vault):
+            with locked(vault.state / "worker.lock", HANDOVER_SECONDS):
+                while queued := take_next(vault):
+                    try:
+                        _run(Vault(root), *queued)
+                    except Exception as error:  # noqa: BLE001
+                        failures.record(queued[0], error)
+
+
+def _run(vault: Vault, job: Job, detail: str) -> None:
+    match job:
+        case Job.HAND_EDITS:
+            from tyl.sync.pulling import commit_local_work
+
+            with suppress(CannotCommitError):  # the user is in the middle of something; the next session's end will do
+                commit_local_work(vault.root)
+        case Job.CRYSTALLIZE:
+            from tyl.sessions.crystallizing.due import crystallize_pending
+
+            crystallize_pending(vault)
+        case Job.CLIENT_MEMORY:
+            from tyl.importers.importing import take_in_new_memories
+
+            take_in_new_memories(vault)
+        case Job.DREAM:
+            from tyl.dream.phases import dream_if_overdue
+
+            dream_if_overdue(vault)
+        case Job.SYNC:
+            from tyl.sync.exchange import sync_in_background
+
+            sync_in_background(vault)
+        case Job.INDEX:
+            read_index(vault, lambda index: None)
+            _tidy(vault)
+        case Job.DRIFT:
+            from tyl.drift.checks import refresh
+
+            refresh(vault, Path(detail))
+
+
+def _tidy(vault: Vault) -> None:
+    """What git does by itself after a commit or a status, and tyl's own calls leave out to stay quick."""
+    refresh_index(vault)
+    git.attempt(vault.root, "-c", "gc.auto=2000", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")

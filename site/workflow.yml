@@ -28,7 +28,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       - run: pip install "$TYL_SOURCE"
       # --allow-empty, so that unmarking the last note takes it down too
       - run: tyl site build --vault . --out "$RUNNER_TEMP/site" --allow-empty

@@ -6,11 +6,14 @@ import json
 import sys
 from importlib import import_module
 from types import ModuleType
+lazy from difflib import get_close_matches
 
 from tyl import __version__
 from tyl.cli.options import add_common_options, is_debugging, parser_options
 from tyl.host.errors import UsageError
 from tyl.output.terminal import Report, harmless, plain, styled, tell
+lazy from tyl.host.failures import explain
+lazy from tyl.worker.start import start_if_asked
 
 GROUPS = {
     "Start here": ("init", "remember", "recall", "last", "status"),
@@ -37,13 +40,11 @@ def main(words: list[str]) -> int:
         return leaving.code if isinstance(leaving.code, int) else 1
     except BrokenPipeError:
         return 0
-    except (KeyboardInterrupt, EOFError):
+    except KeyboardInterrupt, EOFError:
         return 130
     except Exception as error:
         if is_debugging():
             raise
-        from tyl.host.failures import explain
-
         tell(f"tyl: {explain(error)}")
         return 2 if isinstance(error, UsageError) else 1
 
@@ -79,8 +80,6 @@ def _dispatch(words: list[str]) -> int:
         print(f"tyl {__version__}" if name in ("--version", "-V") else overview())
         return 0
     if name not in (*COMMANDS, *INTERNAL):
-        from difflib import get_close_matches
-
         guess = "".join(f"did you mean `tyl {close}`? " for close in get_close_matches(name, COMMANDS, 1))
         raise UsageError(f"{name!r} is not a command; {guess}`tyl --help` lists them.")
     args = _parse(name, rest)
@@ -90,8 +89,6 @@ def _dispatch(words: list[str]) -> int:
     elif report.text and not args.json:
         print(harmless(report.text))
     if args.used_vault:
-        from tyl.worker.start import start_if_asked
-
         start_if_asked(args.used_vault)
     return report.status
 

@@ -5,14 +5,14 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from datetime import date, timedelta
 
 from tyl.clients.markers import shell_author
 from tyl.host.errors import TylError
 from tyl.vault.vault import Caller, find_caller
-
-if TYPE_CHECKING:
-    from tyl.recall.answers import Filters
+lazy from tyl.recall.answers import Filters
+lazy from tyl.vault.notes.reader import iso_date
 
 MAX_INPUT_BYTES = 2_000_000
 
@@ -74,15 +74,11 @@ def positive(text: str) -> int:
 
 
 def since_day(text: str) -> str:
-    from datetime import date, timedelta
-
-    from tyl.vault.notes.reader import iso_date
-
     try:
         if text[:-1].isdecimal() and text[-1] in "dw":
             return (date.today() - timedelta(int(text[:-1]) * (7 if text[-1] == "w" else 1))).isoformat()
         return iso_date(text)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise argparse.ArgumentTypeError(f"{text!r} is not one date; write it as YYYY-MM-DD, or as 7d or 2w") from None
 
 
@@ -95,9 +91,7 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def filters_of(args: argparse.Namespace) -> "Filters":
-    from tyl.recall.answers import Filters
-
+def filters_of(args: argparse.Namespace) -> Filters:
     return Filters(args.type, args.tag, args.project, args.federation)
 
 

@@ -2,15 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tyl.clients import common_hooks
 from tyl.host.client_folders import claude_folder, claude_state_file
 from tyl.sessions.payloads import Hook, Payload, tool_event
 from tyl.vault.events import Event, EventKind
-
-if TYPE_CHECKING:
-    from tyl.clients.entries import Entry
+lazy from tyl.clients.entries import Entry
+lazy from tyl.sessions.transcripts.claude_transcript import answers, prompts
 
 NAME = "claude-code"
 TITLE = "Claude Code"
@@ -30,7 +28,7 @@ def folder() -> Path:
     return claude_folder()
 
 
-def entries(program: Path) -> "list[Entry]":
+def entries(program: Path) -> list[Entry]:
     from tyl.clients import entries
 
     settings = folder() / "settings.json"
@@ -53,13 +51,9 @@ def read_hook(payload: Payload) -> Hook | None:
         return None
     event, replies = hook.event, list[Event]()
     if event.kind is EventKind.PROMPT:
-        from tyl.sessions.transcripts.claude_transcript import prompts
-
         first, *replies = prompts(event.text)
         event = event._replace(text=first.text, scripted=first.scripted)
     elif event.kind is EventKind.TOOL and event.tool == "AskUserQuestion":
-        from tyl.sessions.transcripts.claude_transcript import answers
-
         replies = list(answers(Payload(payload.get("tool_response"))))
         event = event._replace(text="\n".join(dict.fromkeys(reply.output for reply in replies)), output="")
     if _is_unattended():

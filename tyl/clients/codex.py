@@ -3,15 +3,13 @@
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tyl.clients import common_hooks
 from tyl.host.client_folders import codex_folder
 from tyl.sessions.payloads import Hook, Payload, patch_event, tool_event
 from tyl.vault.events import SHELL, Event, EventKind
-
-if TYPE_CHECKING:
-    from tyl.clients.entries import Entry
+lazy from tyl.clients.entries import Entry
+lazy from tyl.sessions.transcripts.codex_transcript import is_scripted, prompts
 
 NAME = "codex"
 TITLE = "Codex"
@@ -29,7 +27,7 @@ def folder() -> Path:
     return codex_folder()
 
 
-def entries(program: Path) -> "list[Entry]":
+def entries(program: Path) -> list[Entry]:
     from tyl.clients import entries
 
     # The server runs outside the sandbox, so an agent can save through it where its shell may not write.
@@ -57,8 +55,6 @@ def read_hook(payload: Payload) -> Hook | None:
     hook = common_hooks.read_hook(payload, _read_tool)
     if hook is None or hook.event.kind not in (EventKind.START, EventKind.PROMPT):
         return hook
-    from tyl.sessions.transcripts.codex_transcript import is_scripted, prompts
-
     header = _header(payload)
     events = prompts(hook.event.text) if hook.event.kind is EventKind.PROMPT else [hook.event]
     scripted = is_scripted(header) or payload.is_null("transcript_path")
@@ -97,5 +93,5 @@ def _transcript(payload: Payload, *, from_end: bool = False) -> bytes:
             if from_end:
                 file.seek(max(os.fstat(file.fileno()).st_size - _TRANSCRIPT_WINDOW, 0))
             return file.read(_TRANSCRIPT_WINDOW)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return b""

@@ -216,5 +216,5 @@ def _receipt(client: str) -> Path:
 def _read_created(client: str) -> set[str]:
     try:
         return set(map(str, json.loads(_receipt(client).read_bytes())))
-    except (FileNotFoundError, ValueError, TypeError):
+    except FileNotFoundError, ValueError, TypeError:
         return set()

@@ -3,13 +3,10 @@
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tyl.sessions.payloads import Hook, Payload, is_path, tool_event
 from tyl.vault.events import OWN_TOOLS, SHELL, Event, EventKind
-
-if TYPE_CHECKING:
-    from tyl.clients.entries import Entry
+lazy from tyl.clients.entries import Entry
 
 NAME = "cursor"
 TITLE = "Cursor"
@@ -31,7 +28,7 @@ def folder() -> Path:
     return Path.home() / ".cursor"
 
 
-def entries(program: Path) -> "list[Entry]":
+def entries(program: Path) -> list[Entry]:
     from tyl.clients import entries
 
     hooks = folder() / "hooks.json"
@@ -94,7 +91,7 @@ def _read_tool(payload: Payload, folder: Path) -> Event:
         return tool_event(payload, tool, payload.text("error_message"), folder, failed=True)
     try:
         result = json.loads(payload.text("tool_output"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         result = payload.get("tool_output")
     return tool_event(payload, tool, result, folder, failed=bool(Payload(result).get("exitCode")))
 

@@ -1,16 +1,13 @@
 """The clients that tyl knows, and when each last ran its hooks."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tyl.clients import claude_code, codex, cursor
 from tyl.host.files import cache_folder
-
-if TYPE_CHECKING:
-    from tyl.clients.client import Client
+lazy from tyl.clients.client import Client
 
 # The others' payloads imitate Claude Code's, so it is asked last.
-CLIENTS: "tuple[Client, ...]" = (cursor, codex, claude_code)
+CLIENTS: tuple[Client, ...] = (cursor, codex, claude_code)
 
 
 def fired_file(client: str) -> Path:

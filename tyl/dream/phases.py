@@ -181,8 +181,6 @@ def dream_if_overdue(vault: Vault) -> None:
     last = next(file for file in (vault.state / "dreamed", vault.settings.path) if file.exists())
     if time.time() - last.stat().st_mtime <= WEEK_SECONDS or vault.local.get(SCHEDULE_SETTING, "") or obstacle(vault):
         return
-    from tyl.dream.dream_log import past_dreams
-
     if not any(clock.days_since(elsewhere.time) < 7 for elsewhere in past_dreams(vault)[-1:]):
         note_dream(vault)  # first, so that a dream that fails is not tried again after every session
         with suppress(BusyError):

@@ -44,7 +44,7 @@ class Survey(NamedTuple):
     def times_linked(self, note: Note) -> int:
         return self.backlinks.get(link_key(note.path), 0)
 
-    def narrowed_to_cues(self) -> "Survey":
+    def narrowed_to_cues(self) -> Survey:
         knowledge, sessions = ([note for note in notes if note.path in self.cued] for notes in self[:2])
         return self._replace(knowledge=knowledge, sessions=sessions)
 

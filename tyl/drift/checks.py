@@ -17,6 +17,7 @@ from tyl.vault.index.queries import Index, visible_to
 from tyl.vault.jobs import Job, ask
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note, Source, Status
 from tyl.vault.vault import SYSTEM, Caller, Vault
+lazy from tyl.drift.inferred_anchors import infer
 
 SHELF_LIFE_DAYS = {"fact": 30, "status": 60, "reference": 90}
 UNCONFIRMED_UPDATES = 3
@@ -88,8 +89,6 @@ def _check(caller: Caller, index: Index, notes: Sequence[Note], effort: Effort) 
             ask(index.vault, Job.DRIFT, str(root))
             found |= {note.path: unchecked(note) for note in waiting}
         elif waiting:
-            from tyl.drift.inferred_anchors import infer
-
             ready += [note for note in infer(index, root, waiting) if note.anchors]
         wanted = [(note, _subjects(note)) for note in ready]
         judged = verdicts(caller.vault, root, {subject for _, group in wanted for subject in group}, effort)

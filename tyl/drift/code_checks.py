@@ -24,6 +24,9 @@ from tyl.host import git
 from tyl.host.projects import head_mark
 from tyl.vault.jobs import Job, ask
 from tyl.vault.vault import Vault
+lazy from tyl.drift.code.checkout import repository
+lazy from tyl.drift.code.judging import judge
+lazy from tyl.drift.code.verdicts import read_file, sighting
 
 MAX_UNUSED = 1000  # verdicts that no note asks for any more
 
@@ -141,8 +144,6 @@ def _homes(subject: Subject, verdict: Verdict) -> tuple[str, ...]:
 
 def _sightings(root: Path) -> Callable[[Iterable[str], str], int]:
     """The plainest sighting of a symbol in any of some files or, without a symbol, whether one of them exists."""
-    from tyl.drift.code.verdicts import read_file, sighting
-
     read = cache(lambda path: read_file(root, path))
     return lambda paths, symbol: max(
         int(sighting(read(path), symbol) if symbol else (root / path).exists()) for path in set(paths)
@@ -150,9 +151,6 @@ def _sightings(root: Path) -> Callable[[Iterable[str], str], int]:
 
 
 def _judge(root: Path, outdated: Mapping[Subject, CachedVerdict | None], mark: str) -> dict[Subject, CachedVerdict]:
-    from tyl.drift.code.checkout import repository
-    from tyl.drift.code.judging import judge
-
     started, seen = time.time(), _sightings(root)
     fetched = signature(f"{git.git_folder(root)}/FETCH_HEAD")
     earlier = {

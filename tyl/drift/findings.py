@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tyl.drift.code.verdicts import UNCOMMITTED, UNSPACED, Fate, Subject, Verdict
 from tyl.host import clock
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note
+lazy from tyl.drift.code.code_names import find_mentions
 
 LETTER = rf"[^\W{UNSPACED}]"
 
@@ -77,8 +78,6 @@ def code_findings(note: Note, subjects: Sequence[Subject], verdicts: Mapping[Sub
 
 def unchecked(note: Note) -> list[Finding]:
     """For a note whose anchors the worker has yet to infer."""
-    from tyl.drift.code.code_names import find_mentions
-
     message = "The names in this note have not been checked against the code yet."
     names_code = note.type not in CHRONICLE_TYPES and find_mentions(f"{note.title}\n{note.body}")
     return [Finding(note.name, FindingKind.UNCHECKED, None, None, None, message)] if names_code else []

@@ -10,6 +10,7 @@ from tyl.search.search_model import NO_MODEL, current_model, wanted_model
 from tyl.vault.index.freshness import drop_index, read_index
 from tyl.vault.index.queries import visible_to
 from tyl.vault.vault import Caller
+lazy from tyl.search.model_setup import set_up_model
 
 
 class Indexed(NamedTuple):
@@ -33,8 +34,6 @@ def prepare_model() -> str:
     """Download the model if it is missing. Returns what went wrong, but only the first time that it does."""
     if (name := wanted_model()).lower() == NO_MODEL or current_model():
         return ""
-    from tyl.search.model_setup import set_up_model
-
     try:
         set_up_model(name)
     except TylError as error:

@@ -11,6 +11,9 @@ from enum import StrEnum
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
+lazy import tomllib
+
+lazy import tomlkit
 
 from tyl.host import git
 from tyl.host.errors import TylError
@@ -84,10 +87,6 @@ def _merge_texts(path: str, base: str | None, ours: str, theirs: str) -> tuple[s
 
 
 def _merge_settings(base: str, ours: str, theirs: str) -> tuple[str, str]:
-    import tomllib
-
-    import tomlkit
-
     old, our, their = map(tomllib.loads, (base, ours, theirs))
     first, second = tomlkit.parse(ours), tomlkit.parse(theirs)
     _take_over(first, old, our, their)

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+lazy import shutil
+lazy import tempfile
 
 from tyl.history.versions import may_see, parse_day, sees_all
 from tyl.host import git
@@ -17,10 +19,8 @@ from tyl.vault.index.freshness import index_lock, read_index
 from tyl.vault.index.queries import Index, Scope
 from tyl.vault.purge_marks import all_marks, is_marked, standing_purges
 from tyl.vault.vault import Caller, Vault
-
-if TYPE_CHECKING:
-    from tyl.vault.index.updating import File
-
+lazy from tyl.vault.index.updating import File, create_index, creation_dates, replace_files
+lazy from tyl.vault.notes.reader import read_note
 
 Blobs = dict[str, str]  # by path, a name for `git.read_blobs`; empty where there was no file
 
@@ -61,11 +61,6 @@ def past_index(caller: Caller, live: Index, past: Past) -> Iterator[Index]:
     if not (differing := _differing(vault, past, state)):
         yield live
         return
-    import shutil
-    import tempfile
-
-    from tyl.vault.index.updating import create_index, replace_files
-
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch, "index")
         # A replaced note still counts in the search's statistics, so most must be the right ones.
@@ -106,10 +101,7 @@ def _allowed(caller: Caller, past: Past, blobs: Blobs) -> Blobs:
     }
 
 
-def _files(live: Index, past: Past, blobs: Blobs) -> Iterator["File"]:
-    from tyl.vault.index.updating import File, creation_dates
-    from tyl.vault.notes.reader import read_note
-
+def _files(live: Index, past: Past, blobs: Blobs) -> Iterator[File]:
     found = zip(blobs, git.read_blobs(live.vault.root, blobs.values()), strict=True)
     first_commits = cache(lambda: creation_dates(live.vault, "HEAD"))
     for path, text in progress([(path, text) for path, text in found if text is not None], "Indexing"):

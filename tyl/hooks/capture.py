@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+lazy from zlib import adler32, crc32
 
 from tyl.clients.known import fired_file
 from tyl.host.projects import find_project
@@ -13,6 +14,10 @@ from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import make_session_folder
 from tyl.vault.vault import SETTINGS_FILE, Author, Caller, MemoryOffError, NoVaultError, Vault, find_caller, find_vault
 from tyl.worker import start
+lazy from tyl.remember.agent_edits import record_agent_edit
+lazy from tyl.sessions.catch_up import catch_up, follow, unfollow
+lazy from tyl.sessions.checkpoints import checkpoint_if_due
+lazy from tyl.sessions.vendor import record_vendor
 
 _ID_LIMIT = 200  # characters
 
@@ -52,8 +57,6 @@ def record(caller: Caller, hook: Hook) -> None:
         switch = session_folders.enter if event.kind is EventKind.START else session_folders.leave
         switch(caller.vault, hook.window, caller.author.session)
     if event.kind is EventKind.PROMPT and not event.subagent:
-        from tyl.sessions.vendor import record_vendor
-
         record_vendor(caller, hook.provider)
     if event.kind in (EventKind.START, EventKind.PROMPT):
         fired = fired_file(caller.author.client)
@@ -67,8 +70,6 @@ def record_vault_edits(author: Author, hook: Hook) -> str:
     told = []
     for file in map(Path, hook.event.files if hook.event.changed else ()):
         if file.suffix.lower() == ".md" and (root := next(filter(_is_vault, file.parents), None)):
-            from tyl.remember.agent_edits import record_agent_edit
-
             told.append(record_agent_edit(Caller(Vault(root), find_project(hook.folder), author), file, hook.original))
             start.start_if_asked(Vault(root))
     return "\n".join(filter(None, told))
@@ -80,14 +81,10 @@ def follow_up(caller: Caller, event: Event) -> None:
     elif event.kind is EventKind.END:
         start.session_ended(caller)
     elif event.kind in (EventKind.STOP, EventKind.COMPACTION) and not event.subagent:
-        from tyl.sessions.checkpoints import checkpoint_if_due
-
         checkpoint_if_due(caller, compacting=event.kind is EventKind.COMPACTION)
 
 
 def _read_transcript(caller: Caller, hook: Hook) -> None:
-    from tyl.sessions.catch_up import catch_up, follow, unfollow
-
     vault, session = caller.vault, caller.author.session
     if hook.event.kind is EventKind.START:
         catch_up(vault, session)  # it may have been killed, and be resumed now
@@ -100,8 +97,6 @@ def _read_transcript(caller: Caller, hook: Hook) -> None:
 
 def _stop_reading_transcript(session: str, started_in: Path) -> None:
     """The agent has gone into a project that is off. What is said there would otherwise be captured later."""
-    from tyl.sessions.catch_up import unfollow
-
     with suppress(NoVaultError, MemoryOffError):
         unfollow(find_vault(None, find_project(started_in)), session)
 
@@ -123,8 +118,6 @@ def _is_vault(folder: Path) -> bool:
 
 
 def _is_first(caller: Caller, key: str) -> bool:
-    from zlib import adler32, crc32
-
     data = key.encode(errors="replace")
     claims = make_session_folder(caller.vault, caller.author.session) / "delivered"
     claims.mkdir(exist_ok=True)

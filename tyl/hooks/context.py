@@ -11,6 +11,11 @@ from tyl.vault.events import Event, EventKind
 from tyl.vault.session_folders import make_session_folder, session_folder
 from tyl.vault.shown import Occasion, in_context, record_shown
 from tyl.vault.vault import Caller
+lazy from tyl.primer.by_file import for_files
+lazy from tyl.primer.just_in_time import for_failure, for_prompt
+lazy from tyl.primer.session_start import build_primer, greeted, subagent_rules
+lazy from tyl.sessions.hold import explain_hold, held_owner
+lazy from tyl.vault.working_tree import look_ahead
 
 _HELD_FILE = "held.json"
 _REPLAYED = ("resume", "fork")  # the client itself gives the model the earlier primer again
@@ -57,18 +62,11 @@ def account(caller: Caller, event: Event, given: HookContext | None) -> None:
 
 
 def _primer(caller: Caller, event: Event, part: int) -> HookContext:
-    from tyl.vault.working_tree import look_ahead
-
     look_ahead(caller.vault)
-    from tyl.primer.session_start import build_primer, subagent_rules
-
     compacted = event.text == "compact"
     primer = subagent_rules(caller) if event.subagent else build_primer(caller, after_compaction=compacted)
     # The greeting tells its news only once, so not where no person would see it.
     if part == 1 and not (event.scripted or event.subagent or compacted):
-        from tyl.primer.session_start import greeted
-        from tyl.sessions.hold import explain_hold, held_owner
-
         primer = greeted(caller, primer, explain_hold(owner) if (owner := held_owner(caller)) else "")
     return HookContext(Occasion.PRIMER, primer.parts, primer.notes, primer.greeting)
 
@@ -78,19 +76,14 @@ def _just_in_time(caller: Caller, event: Event) -> HookContext | None:
         return None
     shown = in_context(caller.vault, caller.author.session, event.subagent)
     if event.kind is not EventKind.TOOL:
-        from tyl.primer.just_in_time import for_failure, for_prompt
-
         if event.kind is EventKind.PROMPT:
             occasion, found = Occasion.PROMPT, for_prompt(caller, event.text, shown)
         else:
             occasion, found = Occasion.FAILURE, for_failure(caller, event.output, shown)
         if found.text:
             return HookContext(occasion, (found.text,), found.notes, withdrawn=found.withdrawn)
-    if event.files:
-        from tyl.primer.by_file import for_files
-
-        if (about := for_files(caller, [Path(file) for file in event.files], shown)) and about.text:
-            return HookContext(Occasion.FILE, (about.text,), about.notes)
+    if event.files and (about := for_files(caller, [Path(file) for file in event.files], shown)) and about.text:
+        return HookContext(Occasion.FILE, (about.text,), about.notes)
     return None
 
 

@@ -5,13 +5,15 @@ import os
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from tyl.host.errors import TylError
+lazy from tyl.clients.known import CLIENTS
+lazy from tyl.hooks import capture, context
+lazy from tyl.host import failures
+lazy from tyl.sessions.payloads import Payload
+lazy from tyl.worker.start import start_if_asked
 
 INPUT_LIMIT = 64 << 20  # bytes
-
-Result = TypeVar("Result")
 
 
 def main(argv: list[str]) -> None:
@@ -41,11 +43,6 @@ def handle(data: bytes, part: int, reply: Callable[[str], None]) -> None:
     """Capture, answer and follow up. One of these failing does not stop the others."""
     if os.environ.get("TYL_OFF", "") not in ("", "0") or not data or data.isspace():
         return
-    from tyl.clients.known import CLIENTS
-    from tyl.hooks import capture, context
-    from tyl.sessions.payloads import Payload
-    from tyl.worker.start import start_if_asked
-
     payload = Payload(_parsed(data))
     client = next((client for client in CLIENTS if client.recognises(payload)), None)
     if client is None or (hook := client.read_hook(payload)) is None:
@@ -72,15 +69,13 @@ def _parsed(data: bytes) -> object:
         raise TylError(f"A hook was sent more than {INPUT_LIMIT >> 20} MB, so that one event was not captured.")
     try:
         return json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise TylError("A hook was sent something that is not JSON; run `tyl doctor` if this recurs.") from None
 
 
-def _guarded(step: Callable[[], Result]) -> Result | None:
+def _guarded[Result](step: Callable[[], Result]) -> Result | None:
     try:
         return step()
     except Exception as error:  # noqa: BLE001
-        from tyl.host import failures
-
         failures.record("hook", error)
         return None

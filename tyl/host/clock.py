@@ -22,7 +22,7 @@ def seconds(written: str) -> float:
     """Since the epoch, of a moment or of a day's start; 0 for anything else."""
     try:
         return datetime.fromisoformat(written).timestamp()
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         return 0
 
 

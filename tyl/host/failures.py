@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+lazy import traceback
 
 from tyl.host.errors import TylError
 from tyl.host.files import cache_folder, write_atomic
@@ -28,8 +29,6 @@ def explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}{f': {error.filename}' if error.filename else ''}; fix that and try again."
-    import traceback
-
     frames = traceback.extract_tb(error.__traceback__)
     place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
     return f"Unexpected {type(error).__name__}{place} ({str(error)[:200]}); TYL_DEBUG=1 shows the traceback to report."

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+lazy from filelock import FileLock, Timeout
+
 from tyl.host.errors import TylError
 
 LOCK_WAIT_SECONDS = 120
@@ -29,7 +31,7 @@ def identity(path: Path) -> FileIdentity | None:
     """Differs once the file has been changed or replaced. None if there is none."""
     try:
         found = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     return FileIdentity(found.st_ino, found.st_mtime_ns, found.st_size)
 
@@ -105,8 +107,6 @@ def replace(draft: Path, path: Path) -> None:
 @contextmanager
 def locked(path: Path, wait: float = LOCK_WAIT_SECONDS) -> Iterator[bool]:
     """Hold a lock that the system releases when the process dies. A thread that takes it again is given False."""
-    from filelock import FileLock, Timeout
-
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path, is_singleton=True)
     try:

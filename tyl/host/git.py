@@ -4,12 +4,13 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+lazy import signal
+lazy import subprocess
+lazy from subprocess import Popen
 
 from tyl.host.errors import TylError
-
-if TYPE_CHECKING:
-    from subprocess import Popen
+lazy from tyl.host.git_locks import answering_for_locks
 
 # What `git rev-parse --local-env-vars` names, less the user's own configuration, plus pathspec modes.
 _INHERITED = (
@@ -51,10 +52,8 @@ class Result(NamedTuple):
     stderr: str
 
 
-def start(repo: Path, *args: str, env: Mapping[str, str] | None = None) -> "Popen[bytes]":
+def start(repo: Path, *args: str, env: Mapping[str, str] | None = None) -> Popen[bytes]:
     """Start git in a session of its own, so that it finishes and gives up its locks even if tyl is killed."""
-    import subprocess
-
     inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     flags = 0
@@ -75,17 +74,13 @@ def start(repo: Path, *args: str, env: Mapping[str, str] | None = None) -> "Pope
         raise TylError("git is not on the PATH; install git 2.38 or later.") from None
 
 
-def finish(process: "Popen[bytes]", stdin: str | bytes = b"", timeout: float | None = None) -> Result:
-    import subprocess
-
+def finish(process: Popen[bytes], stdin: str | bytes = b"", timeout: float | None = None) -> Result:
     try:
         stdout, stderr = process.communicate(encode(stdin) if isinstance(stdin, str) else stdin, timeout)
     except subprocess.TimeoutExpired:
         if sys.platform == "win32":  # the git.exe on the PATH is only a launcher
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
         else:
-            import signal
-
             os.killpg(process.pid, signal.SIGTERM)  # its ssh or http helper too
         process.wait()
         return Result(_TIMED_OUT, b"", f"fatal: no answer in {timeout:g} seconds")
@@ -99,8 +94,6 @@ def attempt(
     command = _command(args)
     if command not in _LOCKING or not _ONLY_READING.isdisjoint(args):
         return _answered(command, finish(start(repo, *args, env=env), stdin, timeout))
-    from tyl.host.git_locks import answering_for_locks
-
     with answering_for_locks(git_folder(repo), common_folder(repo)) as finished:
         if (result := _answered(command, finish(start(repo, *args, env=env), stdin, timeout))).status != _TIMED_OUT:
             finished()

@@ -3,9 +3,9 @@
 import re
 import sys
 from collections.abc import Collection, Iterable
-from typing import TypeVar
+lazy import shlex
 
-Item = TypeVar("Item")
+lazy from tqdm import tqdm
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -32,14 +32,10 @@ def command_line(*words: str) -> str:
     """Quoted, so that it can be pasted into this system's shell."""
     if sys.platform == "win32":
         return " ".join(word if re.fullmatch(r"[\w./:=@+-]+", word) else f'"{word}"' for word in words)
-    import shlex
-
     return shlex.join(words)
 
 
-def progress(items: Collection[Item], label: str) -> Iterable[Item]:
+def progress[Item](items: Collection[Item], label: str) -> Iterable[Item]:
     if len(items) < 2 or not sys.stderr.isatty():
         return items
-    from tqdm import tqdm
-
     return tqdm(items, desc=label, delay=1, leave=False)

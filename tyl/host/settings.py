@@ -4,12 +4,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
+lazy import tomllib
+lazy from copy import deepcopy
+
+lazy import tomlkit
+lazy from tomlkit.exceptions import TOMLKitError
 
 from tyl.host.errors import TylError
 from tyl.host.files import config_folder, locked, write_atomic
-
-Value = TypeVar("Value", bool, int, float, str, list[str])
 
 MAX_BYTES = 200_000
 MAX_DOTS = 300  # on a line; the parser's memory grows with the square of a dotted key's parts
@@ -45,8 +48,6 @@ class Settings:
 
     @cached_property
     def _values(self) -> dict[str, Any]:
-        import tomllib
-
         for number, line in enumerate(self._text.split("\n"), 1):
             if line.count(".") > MAX_DOTS:
                 raise TylError(f"Line {number} of {self.path} has more than {MAX_DOTS} dots; split or shorten it.")
@@ -57,7 +58,7 @@ class Settings:
         except ValueError as error:
             raise TylError(f"{self.path} is not valid TOML ({error}); correct that line.") from None
 
-    def get(self, key: str | tuple[str, ...], default: Value) -> Value:
+    def get[Value: (bool, int, float, str, list[str])](self, key: str | tuple[str, ...], default: Value) -> Value:
         """The setting, which must be of the same type as `default`."""
         value, kind = self._find(key), type(default)
         if value is None:
@@ -77,12 +78,6 @@ class Settings:
 
     def changed(self, key: str | tuple[str, ...], value: object) -> str:
         """The file's text with one setting changed, or removed by None."""
-        import tomllib
-        from copy import deepcopy
-
-        import tomlkit
-        from tomlkit.exceptions import TOMLKitError
-
         self.forget()
         wanted = deepcopy(self._values)  # a file that cannot be read is not rewritten
         self._change(wanted, _parts(key), value)

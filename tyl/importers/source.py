@@ -127,7 +127,7 @@ def json_objects(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         if line.strip():
             try:
                 fields = json.loads(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 fields = None
             if not isinstance(fields, dict):
                 raise damaged(f"{origin(file)}:{number}", "is not one whole JSON object")

@@ -15,6 +15,7 @@ from mcp.server.stdio import stdio_server
 
 from tyl import __version__
 from tyl.host.errors import TylError
+lazy from tyl.mcp.calls import call, warm
 
 _CLIENTS = {"claude": "claude-code", "codex": "codex", "cursor": "cursor"}
 
@@ -26,14 +27,10 @@ def serve(chosen_vault: str | None) -> None:
 
     def warm_up() -> None:
         with one_at_a_time, suppress(TylError):
-            from tyl.mcp.calls import warm
-
             warm()
 
     def answer(params: types.CallToolRequestParams, client: str) -> types.CallToolResult:
         with one_at_a_time:
-            from tyl.mcp.calls import call
-
             return call(tools.get(params.name), params, client, _folder(), chosen_vault)
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:

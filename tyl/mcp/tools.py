@@ -18,6 +18,11 @@ from tyl.remember.curating import forget, forgotten_text
 from tyl.remember.draft import Draft
 from tyl.vault.notes.note import Evidence
 from tyl.vault.vault import Caller
+lazy from tyl.drift.code.code_search import search_code
+lazy from tyl.health.overview import status
+lazy from tyl.health.problems import lint
+lazy from tyl.health.reindex import reindex
+lazy from tyl.sessions.checkpoints import checkpoint
 
 Arguments = Mapping[str, Any]
 PROBLEMS_SHOWN = 20
@@ -55,8 +60,6 @@ def _forget(caller: Caller, given: Arguments) -> Report:
 
 
 def _code(caller: Caller, given: Arguments) -> Report:
-    from tyl.drift.code.code_search import search_code
-
     found = search_code(caller, given["query"], int(given.get("limit", 10)))
     return Report(found, reports.code_text(found))
 
@@ -80,15 +83,10 @@ def _wander(caller: Caller, given: Arguments) -> Report:
 
 
 def _checkpoint(caller: Caller, given: Arguments) -> Report:
-    from tyl.sessions.checkpoints import checkpoint
-
     return Report(checkpoint(caller, given.get("text", "")), "Recorded.")
 
 
 def _health(caller: Caller, given: Arguments) -> Report:
-    from tyl.health.overview import status
-    from tyl.health.problems import lint
-
     found, problems = status(caller), lint(caller)
     text = f"{counted(found.notes, 'note')}, {counted(len(problems), 'problem')}."
     return Report(
@@ -98,8 +96,6 @@ def _health(caller: Caller, given: Arguments) -> Report:
 
 
 def _reindex(caller: Caller, given: Arguments) -> Report:
-    from tyl.health.reindex import reindex
-
     indexed = reindex(caller, rebuild=True)
     return Report(indexed, str(indexed))
 

@@ -11,6 +11,8 @@ from tyl.host.errors import TylError
 from tyl.host.messages import counted, one_line
 from tyl.vault.logs import appended, read_log
 from tyl.vault.vault import Caller, Vault
+lazy from tyl.remember.draft import Draft, cleaned
+lazy from tyl.vault.commits import Change, save, writing
 
 LOG = "preferences"
 SUBJECT_LENGTH = 80
@@ -53,8 +55,6 @@ class _Logged(NamedTuple):
 
 def observe(caller: Caller, observations: Sequence[Observation], day: str = "") -> list[Preference]:
     """One commit, or none. An agent's observation counts once in a session, so recording it again is safe."""
-    from tyl.vault.commits import writing
-
     day = day or clock.today()
     occasion = "" if caller.is_person else caller.author.session or day
     clean = [seen._replace(holder=Holder(seen.holder), subject=_subject(seen.subject)) for seen in observations]
@@ -70,8 +70,6 @@ def observe(caller: Caller, observations: Sequence[Observation], day: str = "") 
 
 def forget_preference(caller: Caller, holder: Holder, subject: str) -> Preference:
     """What was observed so far no longer counts, on any machine. Returns the preference as it stood."""
-    from tyl.vault.commits import writing
-
     with writing(caller.vault):
         last = preference_history(caller.vault, holder, subject)[0].snapshots[-1]
         _log(caller, f"Forget: {last.subject}", [{"holder": holder, "subject": last.subject, "forgotten": True}])
@@ -141,14 +139,10 @@ def _read(vault: Vault) -> list[_Logged]:
 
 
 def _log(caller: Caller, subject: str, facts: list[dict[str, object]]) -> None:
-    from tyl.vault.commits import Change, save
-
     save(caller.vault, appended(caller.vault, LOG, *facts), Change(subject, "prefer", caller.author))
 
 
 def _subject(text: str) -> str:
-    from tyl.remember.draft import Draft, cleaned
-
     subject = one_line(cleaned(Draft(text))[0].text).rstrip(".!") if text.strip() else ""
     if not folded(subject) or len(subject) > SUBJECT_LENGTH:
         raise TylError(f"Name the thing in 1 to {SUBJECT_LENGTH} characters, such as 'table-driven tests'.")

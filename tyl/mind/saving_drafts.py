@@ -7,12 +7,11 @@ from tyl.remember.saving import Action, Saved, remember
 from tyl.vault.notes.note import PEOPLE_TYPES
 from tyl.vault.shown import Occasion, record_shown
 from tyl.vault.vault import Caller
+lazy from tyl.mind.handshake import save_introduction
 
 
 def save_draft(caller: Caller, draft: Draft) -> Saved:
     if draft.type.strip().lower() in PEOPLE_TYPES:
-        from tyl.mind.handshake import save_introduction
-
         return kept_in_mind(caller, save_introduction(caller, draft))
     return kept_in_mind(caller, remember(caller, draft))
 

@@ -1,23 +1,20 @@
 """The text of the results that both the command line and MCP give."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from tyl.host import clock
 from tyl.host.messages import counted, one_line, their_words
 from tyl.output.terminal import styled, table
-
-if TYPE_CHECKING:
-    from tyl.drift.code.code_search import CodeResults
-    from tyl.recall.answers import Hit, Recalled
-    from tyl.recall.listing import WholeNote
-    from tyl.recall.wandering import Wandered
-    from tyl.remember.saving import Saved
+lazy from tyl.drift.code.code_search import CodeResults
+lazy from tyl.recall.answers import Hit, Recalled
+lazy from tyl.recall.listing import WholeNote
+lazy from tyl.recall.wandering import Wandered
+lazy from tyl.remember.saving import Saved
 
 _DONE = {"created": "Saved", "updated": "Updated", "unchanged": "Already known:", "proposed": "Proposed"}
 
 
-def recalled_text(recalled: "Recalled") -> str:
+def recalled_text(recalled: Recalled) -> str:
     if not recalled.results:
         return "No confident results, and no weak ones."
     heading = [] if recalled.confident else ["No confident results. This is the nearest:"]
@@ -26,7 +23,7 @@ def recalled_text(recalled: "Recalled") -> str:
     return "\n\n".join([*heading, *map(hit_text, whole), *(["\n".join(["Weaker:", *weaker])] if weaker else [])])
 
 
-def hit_text(hit: "Hit") -> str:
+def hit_text(hit: Hit) -> str:
     about = (
         hit.name,
         hit.type,
@@ -40,24 +37,24 @@ def hit_text(hit: "Hit") -> str:
     return "\n".join([*lines, *_remarks(hit, "  ")])
 
 
-def _weak_text(hit: "Hit") -> str:
+def _weak_text(hit: Hit) -> str:
     return "\n".join([f"  {one_line(hit.title)}  {styled(hit.name, 'dim')}", *_remarks(hit, "    ")])
 
 
-def _remarks(hit: "Hit", indent: str) -> list[str]:
+def _remarks(hit: Hit, indent: str) -> list[str]:
     factors = ", ".join(f"{name} {value:g}" for name, value in hit.explain.items())
     lines = [indent + their_words(hit.quote)] if hit.quote else []
     lines += [f"{indent}score {hit.score}: {factors}"] if factors else []
     return [*lines, *_warnings(hit.warnings, indent)]
 
 
-def wandered_text(wandered: "Wandered") -> str:
+def wandered_text(wandered: Wandered) -> str:
     if not wandered.results:
         return "There are too few related notes to wander to; `tyl remember` adds more."
     return f"By way of {' → '.join(wandered.via)}:\n\n{hit_text(wandered.results[0])}"
 
 
-def shown_text(shown: "WholeNote") -> str:
+def shown_text(shown: WholeNote) -> str:
     fields = {
         key: value
         for key, value in shown.fields().items()
@@ -73,7 +70,7 @@ def shown_text(shown: "WholeNote") -> str:
     return "\n".join([styled(shown.note.title, "bold"), *header, *_warnings(shown.warnings), "", *body]).rstrip()
 
 
-def saved_text(saved: "Saved") -> str:
+def saved_text(saved: Saved) -> str:
     lines = [
         f"{_DONE[saved.action]} {styled(saved.name, 'bold')} ({saved.type}, for {saved.project or 'all projects'})",
         *(f"It replaces {old.name}: {one_line(old.title)}" for old in saved.replaced),
@@ -94,5 +91,5 @@ def _warnings(warnings: Iterable[str], indent: str = "") -> list[str]:
     return [indent + styled(f"Warning: {warning}", "yellow") for warning in warnings]
 
 
-def code_text(found: "CodeResults") -> str:
+def code_text(found: CodeResults) -> str:
     return table((f"{hit.path}:{hit.line}", hit.symbol) for hit in found.results) or "No results."

@@ -5,8 +5,13 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
+lazy import subprocess
+lazy import tempfile
+lazy from pathlib import Path
 
 from tyl.host.messages import one_line
+lazy from tyl.host import git
+lazy from tyl.host.errors import TylError
 
 Style = Literal["bold", "dim", "red", "green", "yellow", "cyan"]
 
@@ -42,7 +47,7 @@ def harmless(text: str) -> str:
 def table(rows: Iterable[Sequence[str]]) -> str:
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in cells)
 
 
 def tell(message: str) -> None:
@@ -57,13 +62,6 @@ def agrees(question: str) -> bool:
 
 def edit_text(text: str, name: str) -> str:
     """What the user makes of `text` in the editor that git would open."""
-    import subprocess
-    import tempfile
-    from pathlib import Path
-
-    from tyl.host import git
-    from tyl.host.errors import TylError
-
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not is_interactive():
         raise TylError("There is no terminal to edit in; set EDITOR, or change the file itself.")

@@ -5,22 +5,22 @@ import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from fnmatch import fnmatchcase
 
 from tyl.host.files import write_atomic
 from tyl.host.projects import head_mark
 from tyl.vault.vault import SETTINGS_FILE, Caller, Vault
-
-if TYPE_CHECKING:
-    from tyl.primer.serving import Injection
-    from tyl.vault.index.queries import Index
-    from tyl.vault.notes.note import Note
-
+lazy from tyl.primer.serving import Injection, injection, servable, unless_busy
+lazy from tyl.recall.scoring import trust
+lazy from tyl.vault.index.freshness import peek_index
+lazy from tyl.vault.index.queries import Index, injectable
+lazy from tyl.vault.notes.note import Note
+lazy from tyl.vault.working_tree import look_ahead
 
 CANDIDATES = 9
 
 
-def for_files(caller: Caller, files: Sequence[Path], shown: Collection[str]) -> "Injection | None":
+def for_files(caller: Caller, files: Sequence[Path], shown: Collection[str]) -> Injection | None:
     if caller.project is None:
         return None
     root = caller.project.root
@@ -28,13 +28,9 @@ def for_files(caller: Caller, files: Sequence[Path], shown: Collection[str]) -> 
     paths = [file.relative_to(root).as_posix() for file in inside if file.is_relative_to(root)]
     if not paths or not may_have_notes(caller.vault, paths):
         return None
-    from tyl.vault.index.freshness import peek_index
-    from tyl.vault.index.queries import injectable
-    from tyl.vault.working_tree import look_ahead
-
     scope = injectable(caller)
 
-    def about(index: "Index") -> "list[Note]":
+    def about(index: Index) -> list[Note]:
         found = [note for path in paths for note in index.paths_keyed("file", path)]
         found += [note for pattern, note in index.keys("glob") if any(matches(pattern, path) for path in paths)]
         notes = (index.note(path) for path in dict.fromkeys(found) if path not in shown)
@@ -43,10 +39,8 @@ def for_files(caller: Caller, files: Sequence[Path], shown: Collection[str]) -> 
     if peek_index(caller.vault, about) == []:
         return None
     look_ahead(caller.vault)
-    from tyl.primer.serving import injection, servable, unless_busy
-    from tyl.recall.scoring import trust
 
-    def find(index: "Index") -> "Injection":
+    def find(index: Index) -> Injection:
         # Notes that the client loads itself are rarely served, so they must not take the others' places.
         notes = sorted(
             about(index), key=lambda note: ("loaded_by" not in note.properties, trust(note), note.created), reverse=True
@@ -67,8 +61,6 @@ def may_have_notes(vault: Vault, paths: Sequence[str]) -> bool:
 
 def matches(pattern: str, path: str) -> bool:
     """As in .gitignore, plus `{a,b}`: a pattern without a slash fits at any depth, and a folder fits its files."""
-    from fnmatch import fnmatchcase
-
     head, brace, rest = pattern.partition("{")
     if brace and "}" in rest and pattern.count("{") <= 4:
         options, _, tail = rest.partition("}")
@@ -92,8 +84,6 @@ def _listing(vault: Vault) -> str | None:
         header = json.loads(text.partition("\n")[0])
         if header["head"] == head and all(_signature(source) == seen for source, seen in header["sources"].items()):
             return text
-    from tyl.vault.index.freshness import peek_index
-
     index = vault.state / "index"
     watched = (vault.root / SETTINGS_FILE, index, *index.glob("*/catalog*"))
     sources = {str(source): _signature(source) for source in watched}

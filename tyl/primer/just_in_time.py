@@ -15,6 +15,7 @@ from tyl.vault.index.queries import Index, Scope, injectable
 from tyl.vault.notes.note import PEOPLE_TYPES, Note, Source, Status
 from tyl.vault.shown import primed_at
 from tyl.vault.vault import Caller
+lazy from tyl.primer.tool_errors import errors_in, is_about
 
 CANDIDATES = 8
 QUERY_EDGE = 2000  # characters from each end of a long prompt
@@ -44,8 +45,6 @@ def for_prompt(caller: Caller, prompt: str, shown: Collection[str]) -> Injection
 
 def for_failure(caller: Caller, output: str, shown: Collection[str]) -> Injection:
     """Only notes on the very error: the paths and the code in a traceback would match much else."""
-    from tyl.primer.tool_errors import errors_in, is_about
-
     if not (errors := errors_in(output)):
         return Injection()
     scope = injectable(caller)

@@ -23,6 +23,8 @@ from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.words import fingerprint, same_words
 from tyl.vault.notes.writer import new_note
 from tyl.vault.vault import Caller
+lazy from tyl.review.proposals import Idea, ProposalKind
+lazy from tyl.review.proposing import propose
 
 
 class Action(StrEnum):
@@ -297,9 +299,6 @@ def _learned(write: _Write, commit: str | None) -> str:
 
 
 def _propose(caller: Caller, draft: Draft, write: _Write, reason: str) -> Saved:
-    from tyl.review.proposals import Idea, ProposalKind
-    from tyl.review.proposing import propose
-
     note = write.note
     kind = ProposalKind.SUPERSEDE if write.replaced else ProposalKind.AMEND if write.was else ProposalKind.NEW
     names = tuple(dict.fromkeys(each.name for each in (note, *write.replaced)))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
+lazy from hashlib import sha256
 
 from tyl.host import git
 from tyl.host.errors import TylError
@@ -91,8 +92,6 @@ def wording(vault: Vault, path: str) -> str:
 
 
 def digest(parts: Iterable[str], length: int = 8) -> str:
-    from hashlib import sha256
-
     return sha256(git.encode("\0".join(parts))).hexdigest()[:length]
 
 

@@ -8,6 +8,8 @@ from contextlib import suppress
 from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
+lazy import shutil
+lazy import subprocess
 
 from tyl.host import clock, git
 from tyl.host.errors import TylError
@@ -243,9 +245,6 @@ def view_pull_request(vault: Vault, url_or_branch: str) -> View | None:
 
 
 def _run(vault: Vault, *args: str, stdin: str = "") -> str:
-    import shutil
-    import subprocess
-
     if not os.path.isabs(program := shutil.which("gh") or ""):  # Windows also looks in the current folder
         raise GhError("gh is not installed")
     try:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from tyl.host.messages import counted
 from tyl.vault.vault import Vault
+lazy from tyl.review.waiting import as_decisions, note_waiting, pending_proposals
 
 WEEK_SECONDS = 7 * 24 * 3600
 
@@ -15,8 +16,6 @@ def review_reminder(vault: Vault) -> str:
     with suppress(OSError):  # where the reminder cannot be recorded, it would come every time
         is_due = not reminded.exists() or time.time() - reminded.stat().st_mtime > WEEK_SECONDS
         if is_due and (vault.state / "proposals.waiting").exists():
-            from tyl.review.waiting import as_decisions, note_waiting, pending_proposals
-
             if count := len(as_decisions(pending_proposals(vault))):
                 reminded.touch()
                 return f"{counted(count, 'decision')} waiting in `tyl review`"

@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
+lazy import shutil
+lazy from difflib import unified_diff
 
 from tyl.host import clock, git
 from tyl.host.errors import TylError
@@ -30,7 +32,6 @@ MAX_DECISIONS = 10
 MAX_ROUTINE = 50  # proposals in the one routine decision
 EXPIRY_DAYS = 30
 
-Item = TypeVar("Item", bound=Proposal | Idea)
 
 LOG = "decisions"
 
@@ -58,7 +59,7 @@ def open_proposals(vault: Vault) -> list[Proposal]:
     return [each for each in _still_open(vault, read_proposals(vault)) if not (each.people and vault.people_locked)]
 
 
-def within_limit(items: Iterable[Item]) -> list[Item]:
+def within_limit[Item: Proposal | Idea](items: Iterable[Item]) -> list[Item]:
     """Within a kind, the earlier ones are kept."""
     ranked = sorted(items, key=lambda item: list(ProposalKind).index(item.kind))
     single = [item for item in ranked if not item.routine]
@@ -88,15 +89,13 @@ def may_touch(vault: Vault, path: str) -> bool:
     """A branch from the remote can name any path."""
     try:
         vault.file(path).exists()
-    except (TylError, OSError, ValueError):  # the last two for a name that no file can have
+    except TylError, OSError, ValueError:  # the last two for a name that no file can have
         return False
     return vault.is_note(path) and not vault.is_private(path)
 
 
 def files_diff(vault: Vault, files: Mapping[str, str | None]) -> str:
     """All that writing them would change, as a unified diff."""
-    from difflib import unified_diff
-
     lines: list[str] = []
     for path, after in files.items():
         before = current_text(vault, path)
@@ -125,7 +124,6 @@ def drop_proposals(
 ) -> list[Proposal]:
     """Drop, without rejecting them, all that change or quote these notes (names or paths), or are of this session
     or these projects. The others are put on top of main as it is now. Returns those that were dropped."""
-    import shutil
 
     def is_touched(proposal: Proposal) -> bool:
         paths = [path for path, *_ in (*proposal.edits, *proposal.sources)]

@@ -1,16 +1,13 @@
 """Find the documents that are worth a close reading, and what each has in common with the question, word for word."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tyl.search.documents import Filter
 from tyl.search.keyword_index import Found, IndexedText, KeywordIndex
 from tyl.search.question import Question
 from tyl.search.terms import name_term
-
-if TYPE_CHECKING:
-    from tyl.search.vectors import VectorFile, Vectors
-
+lazy from tyl.search.vectors import VectorFile, Vectors
 
 NARROW_FILTER = 2000  # documents
 COSINE_WEIGHT = 3
@@ -59,7 +56,7 @@ class Search(NamedTuple):
         return [self._read(hit) for hit in {hit.number: hit for hit in found}.values()]
 
     def with_neighbours(
-        self, known: list[Candidate], file: "VectorFile", vector: "Vectors"
+        self, known: list[Candidate], file: VectorFile, vector: Vectors
     ) -> list[tuple[Candidate, float]]:
         """The best of the known candidates and the nearest vectors, each with its cosine."""
         read = {candidate.found.number: candidate for candidate in known}
@@ -76,7 +73,7 @@ class Search(NamedTuple):
         best = sorted(zip(pool, cosines, strict=True), key=promise, reverse=True)[: self.depth]
         return [(read.get(found.number) or self._read(found), cosine) for found, cosine in best]
 
-    def _nearest(self, file: "VectorFile", vector: "Vectors") -> list[Found]:
+    def _nearest(self, file: VectorFile, vector: Vectors) -> list[Found]:
         """The vector file knows no facets. Where the filter turns most of its offer down, ask it in another way."""
         boosts, nearest = self.question.boosts(self.keywords.size), file.nearest(vector, least=self.depth)
         near = self.keywords.among(nearest[: self.depth], boosts, self.where)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tyl.host.files import write_atomic
 from tyl.search.confidence import Calibration
@@ -14,10 +14,8 @@ from tyl.search.documents import VERSION, DamagedError, Document, Filter, Match
 from tyl.search.keyword_index import KeywordIndex, KeywordWriter, key_number
 from tyl.search.ranking import Sources, rank
 from tyl.search.search_model import NO_MODEL, SearchModel
-
-if TYPE_CHECKING:
-    from tyl.search.meaning import Meaning
-    from tyl.search.vectors import Vectors
+lazy from tyl.search.meaning import Meaning, calibrate, gist
+lazy from tyl.search.vectors import VectorFile, Vectors, append_vectors
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS = 2048, 4_000_000
 DEAD_VECTORS_KEPT = 256
@@ -86,7 +84,7 @@ class Engine:
             sources = Sources(self._keywords[1], self._open_meaning if by_meaning else lambda: None, state.calibration)
             return rank(query, where, limit, confident_only, sources)
 
-    def vectors(self, keys: Sequence[str]) -> "Vectors | None":
+    def vectors(self, keys: Sequence[str]) -> Vectors | None:
         """A unit row for each key, or zeros for one without a vector. None without a model."""
         with _damage():
             meaning = self._open_meaning()
@@ -102,17 +100,12 @@ class Engine:
         if not self._model:
             return Calibration()
         embedder = self._model.load()
-        from tyl.search.meaning import calibrate
-
         return calibrate(embedder)
 
-    def _open_meaning(self) -> "Meaning | None":
+    def _open_meaning(self) -> Meaning | None:
         if not self._model:
             return None
         embedder = self._model.embedder()
-        from tyl.search.meaning import Meaning
-        from tyl.search.vectors import VectorFile
-
         state = self._state()
         if not self._meaning or self._meaning[0] != state:
             try:
@@ -128,9 +121,6 @@ class Engine:
         if not self._model:
             return state
         embedder = self._model.embedder()
-        from tyl.search.meaning import gist
-        from tyl.search.vectors import append_vectors
-
         vectors = embedder.embed([gist(document) if document else "" for document in batch.values()])
         count = append_vectors(self._vector_path(state), state.vector_count, list(batch), vectors)
         return state._replace(vector_count=count)
@@ -141,8 +131,6 @@ class Engine:
         if state.vector_count <= 1.5 * KeywordIndex(self._folder / "keywords").size + DEAD_VECTORS_KEPT:
             return state
         dimensions = self._model.embedder().dimensions
-        from tyl.search.vectors import VectorFile
-
         old, new = VectorFile(self._vector_path(state), state.vector_count, dimensions), _new_name()
         return state._replace(vector_file=new, vector_count=old.copy_live(self._folder / f"{new}.vectors"))
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+lazy from hashlib import blake2b
 
 import tantivy
 from tantivy import Occur, Query
@@ -41,8 +42,6 @@ class Found(NamedTuple):
 
 def key_number(key: str) -> int:
     """What stands for a key in both the keyword index and the vector file."""
-    from hashlib import blake2b
-
     return int.from_bytes(blake2b(key.encode("utf-8", "surrogatepass"), digest_size=8).digest()) >> 1
 
 

@@ -36,7 +36,7 @@ class Probe:
         self._weights /= self._weights.sum() or 1
 
     def cosines(self, lines: Sequence[str]) -> Vectors:
-        return self._embedder.embed([line[:LONGEST_LINE] for line in lines]) @ self.vector
+        return np.asarray(self._embedder.embed([line[:LONGEST_LINE] for line in lines]) @ self.vector)
 
     def matches(self, lines: Sequence[str]) -> Vectors:
         """For each of the question's tokens and each line, the cosine of the closest token in that line."""
@@ -50,7 +50,7 @@ class Probe:
         return matches
 
     def weigh(self, matches: Vectors) -> Vectors:
-        return self._weights @ matches
+        return np.asarray(self._weights @ matches)
 
 
 class Meaning(NamedTuple):
@@ -63,7 +63,8 @@ class Meaning(NamedTuple):
         terms = [term for term in question.terms if term.frequency or term.word.isalpha()] or question.terms
         words = [term.word for term in terms]
         lengths = np.diff(self.embedder.tokenizer.tokenize(words)[1]).tolist()
-        if not is_multilingual and sum(map(_is_understood, words, lengths)) < UNDERSTOOD_SHARE * len(words):
+        understood = sum(map(_is_understood, words, lengths, strict=True))
+        if not is_multilingual and understood < UNDERSTOOD_SHARE * len(words):
             return None
         return Probe(self.embedder, question.text, words, [term.weight for term in terms])
 

@@ -5,6 +5,13 @@ import shutil
 import tempfile
 from pathlib import Path
 
+lazy import model2vec_rs
+lazy import numpy as np
+lazy from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+lazy from model2vec import StaticModel
+lazy from safetensors import SafetensorError, safe_open
+lazy from tokenizers import Tokenizer
+
 from tyl.host.errors import TylError
 from tyl.host.files import locked
 from tyl.search.model_files import TOKENIZER, WEIGHTS, reading_model
@@ -40,8 +47,6 @@ def install_model(name: str, folder: Path) -> None:
 def _download(name: str, folder: Path) -> Path:
     if os.path.isabs(name) or name.startswith((".", "~")):
         raise _unusable(name, f"it is not a folder with {TOKENIZER} and {WEIGHTS}")
-    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
-
     try:
         get_hf_file_metadata(hf_hub_url(name, WEIGHTS), timeout=10)  # unlike a download, it does not retry for long
         for file in (TOKENIZER, WEIGHTS):
@@ -53,17 +58,11 @@ def _download(name: str, folder: Path) -> Path:
 
 def _convert(name: str, source: Path, target: Path) -> None:
     """Keep the transformer's input embeddings, centred, cut to their main axes and weighed by rarity."""
-    import model2vec_rs
-    import numpy as np
-    from model2vec import StaticModel
-    from safetensors import SafetensorError, safe_open
-    from tokenizers import Tokenizer
-
     try:
         with safe_open(source / WEIGHTS, "numpy") as weights:
             names = weights.keys()
             table = weights.get_tensor(next(key for key in names if key.endswith("word_embeddings.weight")))
-    except (OSError, SafetensorError, StopIteration, TypeError):
+    except OSError, SafetensorError, StopIteration, TypeError:
         raise _unusable(name, f"it has no {WEIGHTS} with word embeddings") from None
     with reading_model(source):
         model2vec_rs.Tokenizer.from_file(source / TOKENIZER)  # the other library's errors have no class of their own

@@ -37,7 +37,7 @@ LEAD_IN = 120
 
 class Sources(NamedTuple):
     keywords: KeywordIndex
-    open_meaning: "Callable[[], Meaning | None]"
+    open_meaning: Callable[[], Meaning | None]
     calibration: Calibration
 
 

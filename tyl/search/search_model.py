@@ -5,14 +5,13 @@ import re
 import zlib
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tyl.host.files import cache_folder
 from tyl.host.settings import machine_settings
 from tyl.search.model_files import STATIC_TENSORS, TOKENIZER, WEIGHTS
-
-if TYPE_CHECKING:
-    from tyl.search.embedding import Embedder
+lazy from tyl.search.embedding import Embedder
+lazy from tyl.search.tokenizer import Tokenizer
 
 DEFAULT_MODEL = "minishlab/potion-retrieval-32M"
 MULTILINGUAL_MODEL = "minishlab/potion-multilingual-128M"
@@ -24,11 +23,11 @@ class SearchModel(NamedTuple):
     folder: Path
     fingerprint: str
 
-    def embedder(self) -> "Embedder":
+    def embedder(self) -> Embedder:
         """Ready for a few texts as soon as can be. It is opened once in each process."""
         return _open(self)
 
-    def load(self) -> "Embedder":
+    def load(self) -> Embedder:
         """Ready for any number of texts."""
         embedder = _open(self)
         embedder.tokenizer.warm_up()
@@ -79,12 +78,8 @@ def _fingerprint(folder: Path) -> str:
 
 
 @cache
-def _open(model: SearchModel) -> "Embedder":
+def _open(model: SearchModel) -> Embedder:
     # Starting a pool of threads takes longer than any product of matrices in a search.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from tyl.search.tokenizer import Tokenizer
-
     tokenizer = Tokenizer(model.folder, cache_folder() / "models" / f"{model.fingerprint}.vocabulary")
-    from tyl.search.embedding import Embedder
-
     return Embedder(model.folder, tokenizer)

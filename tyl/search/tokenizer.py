@@ -4,16 +4,14 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from sqlite3 import DatabaseError
 
 import model2vec_rs
 
 from tyl.host.errors import TylError
 from tyl.search.model_files import TOKENIZER, reading_model
-
-if TYPE_CHECKING:
-    from tyl.search.vectors import Integers
-    from tyl.search.vocabulary import Vocabulary
+lazy from tyl.search.vectors import Integers
+lazy from tyl.search.vocabulary import Vocabulary, write_vocabulary
 
 CHARACTERS_BEFORE_LOADING = 200_000
 
@@ -31,19 +29,13 @@ class Tokenizer:
     def warm_up(self) -> None:
         """Load the whole tokenizer and, where that is slow, leave its vocabulary for other processes."""
         if self._load().backend == "unigram" and not self._vocabulary_file.exists():
-            from tyl.search.vocabulary import write_vocabulary
-
             with suppress(OSError):  # it only saves time
                 write_vocabulary(self._folder / TOKENIZER, self._vocabulary_file)
 
-    def tokenize(self, texts: Sequence[str]) -> "tuple[Integers, Integers]":
+    def tokenize(self, texts: Sequence[str]) -> tuple[Integers, Integers]:
         """All the texts' tokens in one array, without unknown ones, and the bounds of each text in it."""
         self._characters_left -= sum(map(len, texts))
         if not self._whole and self._characters_left > 0:
-            from sqlite3 import DatabaseError
-
-            from tyl.search.vocabulary import Vocabulary
-
             try:
                 self._vocabulary = self._vocabulary or Vocabulary(self._vocabulary_file)
                 return self._vocabulary.tokenize(texts)

@@ -86,7 +86,7 @@ def _read_bookmark(vault: Vault, session: str) -> _Bookmark | None:
     """None once the settings have changed, since the project may have been off for some of what is unread."""
     try:
         bookmark = _Bookmark(**json.loads((session_folder(vault, session) / _FILE).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
+    except FileNotFoundError, ValueError, TypeError:
         return None
     return bookmark if bookmark.settings == _settings_time() else None
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from tyl.host import git
 from tyl.host.files import write_atomic
 from tyl.vault.vault import Caller, Vault, route
+lazy from tyl.vault.index.freshness import peek_index, read_index
+lazy from tyl.vault.index.queries import Index, Scope
 
 EVERY_OWNER = "*"
 
@@ -42,9 +44,6 @@ def _mark(vault: Vault, owner: str) -> Path:
 
 
 def _has_notes(vault: Vault, owner: str) -> bool:
-    from tyl.vault.index.freshness import peek_index, read_index
-    from tyl.vault.index.queries import Index, Scope
-
     def has_notes(index: Index) -> bool:
         """The user's, or a session's. A scripted run's agent may have saved one before any hold was marked."""
         theirs = Scope(projects=tuple(name for name in index.projects() if name.startswith(f"{owner}/")))

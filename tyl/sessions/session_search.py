@@ -63,7 +63,7 @@ def search_sessions(vault: Vault, query: str, *, client: str = "", limit: int = 
 def _update(vault: Vault, engine: Engine, manifest: Path, sessions: dict[str, Session]) -> None:
     try:
         indexed = {name: _Indexed(*fields) for name, fields in json.loads(manifest.read_bytes()).items()}
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         indexed = {}
     sizes = {name: (session_folder(vault, name) / LOG_FILE).stat().st_size for name in sessions}
     grown = [name for name in sessions if name not in indexed or indexed[name].size != sizes[name]]

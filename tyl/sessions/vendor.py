@@ -7,6 +7,7 @@ from tyl.host.files import write_atomic
 from tyl.host.models.endpoint import endpoint
 from tyl.vault.session_folders import Session, make_session_folder, session_folder
 from tyl.vault.vault import Caller, Vault
+lazy from tyl.host.models.codex_cli import configured_vendor
 
 
 def record_vendor(caller: Caller, codex_provider: str = "") -> None:
@@ -28,8 +29,6 @@ def has_same_vendor(vault: Vault, session: Session) -> bool:
     with suppress(FileNotFoundError):
         mark, _, provider = _file(vault, session.id).read_text(encoding="utf-8").partition(" ")
         if provider:
-            from tyl.host.models.codex_cli import configured_vendor
-
             provider = configured_vendor()
         return mark == endpoint(session.client, provider)
     return True

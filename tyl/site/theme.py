@@ -8,6 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+lazy from mkdocs.commands.build import build
+lazy from mkdocs.config import load_config
+
 from tyl.host.files import bundled
 
 SEARCH_INDEX = "search/search_index.json"
@@ -36,9 +39,6 @@ def draw_shell() -> Shell:
 
 
 def _built() -> dict[str, bytes]:
-    from mkdocs.commands.build import build
-    from mkdocs.config import load_config
-
     with tempfile.TemporaryDirectory() as scratch:
         docs, out = Path(scratch, "docs"), Path(scratch, "out")
         for name in _FRAMES:

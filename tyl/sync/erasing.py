@@ -11,6 +11,11 @@ from tyl.vault.commits import writing
 from tyl.vault.git_log import PastCommit, walk
 from tyl.vault.purge_marks import ERASED, Of, all_marks, mark, marks_of, standing_purges
 from tyl.vault.vault import Vault
+lazy from tyl.history.rewriting import after_erasure
+lazy from tyl.review.proposals import LOCAL, read_proposals
+lazy from tyl.review.waiting import drop_proposals
+lazy from tyl.vault.index.freshness import drop_index
+lazy from tyl.vault.session_folders import delete_session, list_sessions
 
 FORGETTING_OLD_COMMITS = (("reflog", "expire", "--expire=now", "--all"), ("gc", "--prune=now"))
 
@@ -65,8 +70,6 @@ def _erasures(vault: Vault, span: str) -> list[PastCommit]:
 
 
 def _erase(vault: Vault, purges: list[PastCommit], theirs: str | None) -> tuple[list[str], Pulled]:
-    from tyl.history.rewriting import after_erasure
-
     head = git.run(vault.root, "rev-parse", "HEAD").strip()
     each = frozenset(filter(None, map(marks_of, purges)))
     tip, dropped, _ = after_erasure(vault, head, each, theirs)
@@ -78,11 +81,6 @@ def _erase(vault: Vault, purges: list[PastCommit], theirs: str | None) -> tuple[
 
 def _clear_local_state(vault: Vault, purges: list[PastCommit]) -> None:
     """Proposals, captured sessions and the index do not sync, so each clone clears its own."""
-    from tyl.review.proposals import LOCAL, read_proposals
-    from tyl.review.waiting import drop_proposals
-    from tyl.vault.index.freshness import drop_index
-    from tyl.vault.session_folders import delete_session, list_sessions
-
     marks = all_marks(purges)
     proposals = read_proposals(vault, LOCAL)
     named = {name for each in proposals for name in (*each.notes, *(path for path, *_ in (*each.edits, *each.sources)))}

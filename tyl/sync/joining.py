@@ -63,7 +63,7 @@ def _clone_or_leave_nothing(root: Path, address: str) -> None:
     existed = root.exists()
     try:
         _clone(root, address)
-    except (TylError, KeyboardInterrupt):
+    except TylError, KeyboardInterrupt:
         made = list(root.iterdir())
         # Unlike rmtree, this also deletes git's read-only objects on Windows.
         with tempfile.TemporaryDirectory(dir=root) as waste:

@@ -6,6 +6,8 @@ from tyl.vault.commits import Change, commit_message
 from tyl.vault.git_log import changes_between, last_shared
 from tyl.vault.purge_marks import PURGE, TRAILER, all_marks, marks_of, standing_purges
 from tyl.vault.vault import SYSTEM, Vault
+lazy from tyl.history.purged_lines import is_record, scrubbed
+lazy from tyl.history.rewriting import Trail
 
 
 def purged_like(vault: Vault, base: str, tip: str, other: str) -> str:
@@ -13,9 +15,6 @@ def purged_like(vault: Vault, base: str, tip: str, other: str) -> str:
     purges = standing_purges(vault, f"{tip}..{other}")
     if not (marks := all_marks(purges)):
         return tip
-    from tyl.history.purged_lines import is_record, scrubbed
-    from tyl.history.rewriting import Trail
-
     trails = [Trail(vault, marks_of(past), last_shared(vault, past.commit, tip), tip) for past in purges]
     files: dict[str, bytes | None] = {}
     for change in changes_between(vault, base, tip):

@@ -6,6 +6,7 @@ from tyl.host import git
 from tyl.host.files import write_atomic
 from tyl.sync.remote import Remote
 from tyl.vault.vault import Vault
+lazy from tyl.history.merging import merge_contents, merge_file
 
 CONFLICTED = 3  # any other failure of `tyl merge-driver` means that tyl is gone or broken
 
@@ -38,8 +39,6 @@ def track(vault: Vault, remote: Remote) -> None:
 
 def merge_for_git(path: str, base: Path, ours: Path, theirs: Path) -> bool:
     """Leave the result in `ours`, with markers around a true conflict. Returns whether there was none."""
-    from tyl.history.merging import merge_contents, merge_file
-
     first, second = merge_contents(path, base.read_bytes() or None, ours.read_bytes(), theirs.read_bytes())
     marked = first if first == second else git.encode(merge_file("", git.decode(first), git.decode(second)))
     write_atomic(ours, marked, durable=False)

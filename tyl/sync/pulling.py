@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+lazy import tomlkit
+
 from tyl.history.merging import Clash, Kind, original_of
 from tyl.host import git
 from tyl.host.errors import TylError
@@ -20,6 +22,10 @@ from tyl.vault.jobs import Job, ask
 from tyl.vault.notes.reader import read_note
 from tyl.vault.vault import FORMAT, SETTINGS_FILE, SYSTEM, Vault
 from tyl.vault.working_tree import obstacle, status
+lazy from tyl.history.merging_commits import merge_trees
+lazy from tyl.sync.late_purges import purged_like
+lazy from tyl.sync.updating_files import arrive
+lazy from tyl.vault.setup import prepare_clone
 
 _ARRIVING = "arriving"  # holds the commit whose files are being written
 
@@ -45,8 +51,6 @@ def merge_in(vault: Vault, theirs: str) -> Pulled:
 
 def move_to(vault: Vault, head: str | None, target: str, *, resumable: bool = True) -> Pulled:
     """Hold the write lock."""
-    from tyl.sync.updating_files import arrive
-
     changes = changes_between(vault, head, target)
     inspect(vault, head, changes)
     if resumable:
@@ -56,8 +60,6 @@ def move_to(vault: Vault, head: str | None, target: str, *, resumable: bool = Tr
     paths = [change.path for change in changes]
     clashes += _from_elsewhere(vault, changes)
     if SETTINGS_FILE in paths:
-        from tyl.vault.setup import prepare_clone
-
         prepare_clone(Vault(vault.root))  # what git ignores depends on the layout
     if paths:
         ask(vault, Job.INDEX)
@@ -104,9 +106,6 @@ def _from_elsewhere(vault: Vault, changes: list[FileChange]) -> list[Clash]:
 
 def _merge(vault: Vault, base: str | None, head: str, theirs: str) -> tuple[str, list[Clash]]:
     """Each sibling has a commit of its own, so that `log` shows it and `why` finds where its text came from."""
-    from tyl.history.merging_commits import merge_trees
-    from tyl.sync.late_purges import purged_like
-
     if base is None:
         require_vault(vault, theirs)
     else:
@@ -213,8 +212,6 @@ def in_one_layout(vault: Vault, base: str | None, ours: str, theirs: str) -> tup
 
 
 def _moved(vault: Vault, tip: str, folder: str) -> str:
-    import tomlkit
-
     files = [change for change in changes_between(vault, None, tip) if change.path != SETTINGS_FILE]
     settings = tomlkit.parse(git.read_blobs(vault.root, [f"{tip}:{SETTINGS_FILE}"])[0] or b"")
     settings["folder"] = folder.rstrip("/")

@@ -14,6 +14,8 @@ from tyl.host.messages import counted
 from tyl.vault.git_log import walk
 from tyl.vault.hand_edits import edited_paths, held_back, secret_in
 from tyl.vault.vault import Caller, Vault, absolute
+lazy from tyl.vault.index.freshness import read_index
+lazy from tyl.vault.index.queries import Scope
 
 DEFAULT_NAME = "origin"
 
@@ -121,15 +123,12 @@ def record_attempt(vault: Vault, failure: str | None) -> None:
 def _last_attempt(vault: Vault) -> tuple[str | None, str | None]:
     try:
         succeeded, failure = json.loads((vault.state / "last-sync.json").read_bytes())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None, None
     return succeeded, failure
 
 
 def upload(caller: Caller) -> Upload:
-    from tyl.vault.index.freshness import read_index
-    from tyl.vault.index.queries import Scope
-
     counts = Counter(read_index(caller.vault, lambda index: index.facet_counts(Scope())))
     projects = {facet.removeprefix("project:"): n for facet, n in counts.most_common() if facet.startswith("project:")}
     tracked = git.fields(git.run(caller.vault.root, "ls-files", "-z"))

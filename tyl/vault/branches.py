@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
+lazy from threading import Thread
 
 from tyl.host import git
 from tyl.vault.vault import Vault
@@ -62,8 +63,6 @@ def write_aside(vault: Vault, parent: str, commits: Sequence[Commit]) -> str:
 @contextmanager
 def packing(vault: Vault, texts: Iterable[str | None]) -> Iterator[None]:
     """Meanwhile store these as one pack, so that git need not write a file for each. If that fails, it does."""
-    from threading import Thread
-
     process = git.start(vault.root, "-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0")
     feeding = Thread(target=git.finish, args=(process, b"".join(b"blob\n" + _data(text) for text in texts if text)))
     feeding.start()

@@ -10,7 +10,9 @@ from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from time import time as now
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
+lazy import _winapi
+lazy import msvcrt
 
 from tyl.host.secrets.redact import redact, redact_private
 from tyl.vault.session_folders import LOG_FILE, is_known, make_session_folder, session_folder, update_session
@@ -24,7 +26,6 @@ FILES_LIMIT = 50
 
 SHELL = "Bash"  # the name of every client's shell tool in the log
 
-Record = TypeVar("Record")
 
 OWN_TOOLS = "mcp__tyl__"
 _FENCE = "<tyl-notes"
@@ -145,7 +146,7 @@ def append_line(file: Path, fields: Mapping[str, object]) -> None:
         stream.write(f"\n{line}".encode(errors="replace"))
 
 
-def read_lines(file: Path, parse: Callable[..., Record]) -> list[Record]:
+def read_lines[Record](file: Path, parse: Callable[..., Record]) -> list[Record]:
     """`parse(**fields)` of each whole line, in order."""
     try:
         lines = file.read_bytes().split(b"\n")
@@ -160,9 +161,6 @@ def read_lines(file: Path, parse: Callable[..., Record]) -> list[Record]:
 
 def _open_to_append(file: Path) -> int:
     if sys.platform == "win32":
-        import _winapi
-        import msvcrt
-
         # O_APPEND is a seek and then a write on Windows; only this access right appends in one step.
         append_data, read_attributes, share_all, open_always = 0x4, 0x80, 0x7, 4
         handle = _winapi.CreateFile(str(file), append_data | read_attributes, share_all, 0, open_always, 0, 0)

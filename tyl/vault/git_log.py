@@ -93,9 +93,7 @@ def histories(vault: Vault) -> dict[str, list[PastCommit]]:
     return found
 
 
-def walk(
-    vault: Vault, *options: str, start: str = "HEAD", paths: tuple[str, ...] = ()
-) -> Generator[PastCommit, None, None]:
+def walk(vault: Vault, *options: str, start: str = "HEAD", paths: tuple[str, ...] = ()) -> Generator[PastCommit]:
     """`git log` with these options, read only as far as the caller goes."""
     with closing(_words(vault, *_LOG, *options, start, "--", *paths)) as words:
         word = next(words, "")
@@ -134,7 +132,7 @@ def follow_renames(moved: dict[str, str], older: PastCommit) -> None:
     moved |= {file.old_path: moved.get(file.path, file.path) for file in older.files if file.kind == "renamed"}
 
 
-def _words(vault: Vault, *command: str) -> Generator[str, None, None]:
+def _words(vault: Vault, *command: str) -> Generator[str]:
     with git.start(vault.root, *command) as process:
         assert process.stdout and process.stderr
         rest = b""

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from enum import StrEnum
+lazy import zlib
 
 from tyl.host import git
 from tyl.host.files import write_atomic
@@ -23,8 +24,6 @@ class Job(StrEnum):
 
 def ask(vault: Vault, job: Job, detail: str = "") -> None:
     """Queue a job. Where the vault cannot be written, as in an agent's sandbox, a later session asks again."""
-    import zlib
-
     with suppress(OSError):
         write_atomic(vault.state / "jobs" / f"{job}-{zlib.crc32(git.encode(detail)):08x}", detail, durable=False)
         wake(vault)

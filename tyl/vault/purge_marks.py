@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from enum import StrEnum
 from pathlib import PurePosixPath
+lazy from hashlib import sha256
 
 from tyl.host import git
 from tyl.vault.git_log import PastCommit, walk
@@ -28,8 +29,6 @@ class Of(StrEnum):
 
 
 def mark(text: str, of: Of = Of.FILE) -> str:
-    from hashlib import sha256
-
     return sha256(git.encode(f"{of} {text}")).hexdigest()[:12]
 
 

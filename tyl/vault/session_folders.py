@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+lazy import shutil
+lazy from hashlib import sha256
 
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
@@ -84,8 +86,6 @@ def find_session(vault: Vault, wanted: str) -> Session:
 
 
 def delete_session(vault: Vault, session: str) -> None:
-    import shutil
-
     # The search index holds the session's text too. The next search makes it again.
     for folder in (search_folder(vault), session_folder(vault, session)):
         with suppress(FileNotFoundError):
@@ -115,7 +115,7 @@ def read_session_in(folder: Path) -> Session | None:
     try:
         session = Session(**json.loads((folder / _HEADER_FILE).read_bytes()))
         return session._replace(last_activity=(folder / LOG_FILE).stat().st_mtime)
-    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+    except FileNotFoundError, NotADirectoryError, ValueError, TypeError:
         return None
 
 
@@ -127,7 +127,7 @@ def _latest_folder(vault: Vault, project: str) -> Path:
 def _pointed_at(vault: Vault, pointer: Path) -> Session | None:
     try:
         return read_session(vault, json.loads(pointer.read_bytes()))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None
 
 
@@ -142,8 +142,6 @@ def _file_name(text: str) -> str:
     """A name of its own on every file system, for any text. The prefix keeps clear of `con` and `nul` on Windows."""
     name = "".join(letter if letter in _PLAIN else f"%{ord(letter):x}%" for letter in text[:101])
     if len(name) > 100:
-        from hashlib import sha256
-
         name = f"={sha256(text.encode(errors='surrogatepass')).hexdigest()}"
     return f"_{name}"
 

@@ -4,6 +4,11 @@ import os
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+lazy import json
+lazy import platform
+lazy import re
+lazy from fnmatch import fnmatchcase
+lazy from unicodedata import normalize
 
 from tyl.host import git
 from tyl.host.errors import TylError
@@ -68,11 +73,9 @@ class Vault:
     @cached_property
     def templates(self) -> tuple[str, ...]:
         """The folders of tyl's and of Obsidian's templates, in lower case."""
-        import json
-
         try:
             chosen = json.loads((self.root / ".obsidian" / "templates.json").read_bytes())["folder"].strip("/")
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        except OSError, ValueError, LookupError, TypeError, AttributeError:
             chosen = "templates"
         return tuple(sorted({f"{self.folder}templates/".lower(), f"{chosen}/".lower()}))
 
@@ -166,9 +169,6 @@ class Caller(NamedTuple):
 
 def new_machine_name() -> str:
     """The host's name and a random part, since two clones must never share a log."""
-    import platform
-    import re
-
     host = re.sub("[^a-z0-9]+", "-", platform.node().partition(".")[0].lower()).strip("-")
     return f"{host[:24] or 'machine'}-{os.urandom(2).hex()}"
 
@@ -177,8 +177,6 @@ def route(project: Project | None) -> str:
     """The vault, or OFF, that this machine's settings send a project to; the most specific pattern wins."""
     if project is None or not (routes := _routes()):
         return ""
-    from fnmatch import fnmatchcase
-
     names = [_folded(name) for name in (project.id, *project.former_ids, project.root.as_posix())]
     for glob in sorted(routes, key=lambda glob: (glob in names, len(glob)), reverse=True):
         for name in names:
@@ -203,8 +201,6 @@ def _routes() -> dict[str, str]:
 
 
 def _folded(name: str) -> str:
-    from unicodedata import normalize
-
     return normalize("NFC", name).replace("\\", "/").rstrip("/").lower()
 
 

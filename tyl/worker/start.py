@@ -2,17 +2,17 @@
 
 import sys
 from typing import Any
+lazy import subprocess
 
 from tyl.vault.jobs import Job, any_queued, ask, take_wake_up, wake
 from tyl.vault.vault import Caller, Vault
+lazy from tyl.drift.checks import has_moved_on
+lazy from tyl.sessions.crystallizing.due import has_pending
+lazy from tyl.vault.index.freshness import peek_index
 
 
 def session_started(caller: Caller) -> None:
     """Only jobs that have something to do, so that most sessions start no process."""
-    from tyl.drift.checks import has_moved_on
-    from tyl.sessions.crystallizing.due import has_pending
-    from tyl.vault.index.freshness import peek_index
-
     vault, project = caller.vault, caller.project
     if has_pending(vault):
         ask(vault, Job.CRYSTALLIZE)
@@ -38,8 +38,6 @@ def session_ended(caller: Caller) -> None:
 def start_if_asked(vault: Vault) -> None:
     if not take_wake_up(vault):
         return
-    import subprocess
-
     detached: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP

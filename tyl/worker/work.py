@@ -11,6 +11,12 @@ from tyl.vault.commits import CannotCommitError, refresh_index
 from tyl.vault.index.freshness import read_index
 from tyl.vault.jobs import Job, any_queued, take_next
 from tyl.vault.vault import Vault
+lazy from tyl.dream.phases import dream_if_overdue
+lazy from tyl.drift.checks import refresh
+lazy from tyl.importers.importing import take_in_new_memories
+lazy from tyl.sessions.crystallizing.due import crystallize_pending
+lazy from tyl.sync.exchange import sync_in_background
+lazy from tyl.sync.pulling import commit_local_work
 
 HANDOVER_SECONDS = 0.5
 NICENESS = 10
@@ -34,32 +40,20 @@ def work(root: Path) -> None:
 def _run(vault: Vault, job: Job, detail: str) -> None:
     match job:
         case Job.HAND_EDITS:
-            from tyl.sync.pulling import commit_local_work
-
             with suppress(CannotCommitError):  # the user is in the middle of something; the next session's end will do
                 commit_local_work(vault.root)
         case Job.CRYSTALLIZE:
-            from tyl.sessions.crystallizing.due import crystallize_pending
-
             crystallize_pending(vault)
         case Job.CLIENT_MEMORY:
-            from tyl.importers.importing import take_in_new_memories
-
             take_in_new_memories(vault)
         case Job.DREAM:
-            from tyl.dream.phases import dream_if_overdue
-
             dream_if_overdue(vault)
         case Job.SYNC:
-            from tyl.sync.exchange import sync_in_background
-
             sync_in_background(vault)
         case Job.INDEX:
             read_index(vault, lambda index: None)
             _tidy(vault)
         case Job.DRIFT:
-            from tyl.drift.checks import refresh
-
             refresh(vault, Path(detail))
 
 

@@ -12,6 +12,7 @@ from tyl.host.models.usage import Trigger
 from tyl.output.terminal import Report, styled, table, tell
 from tyl.sessions.crystallizing.due import unsettled
 from tyl.vault.session_folders import find_session
+lazy from tyl.sessions.crystallizing.batch import SessionOutcome, count_calls, crystallize, start_over
 
 EXAMPLE = "tyl crystallize\nTYL_LLM=anthropic tyl crystallize 9fbe106da22a --again"
 
@@ -23,8 +24,6 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
-    from tyl.sessions.crystallizing.batch import SessionOutcome, count_calls, crystallize, start_over
-
     if args.again and (args.dry_run or not args.session):
         raise UsageError("--again needs a SESSION, and cannot be a dry run; `tyl sessions list` shows the sessions.")
     vault = caller_of(args).vault

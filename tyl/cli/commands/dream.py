@@ -22,6 +22,9 @@ from tyl.host.models.usage import Trigger
 from tyl.output.terminal import Report, styled, table
 from tyl.sync.remote import local_time
 from tyl.vault.vault import Caller
+lazy from tyl.clients.connecting import own_program
+lazy from tyl.dream.offering import dream_as_pull_request
+lazy from tyl.sync.exchange import sync_in_background
 
 EXAMPLE = "tyl dream\ntyl dream nrem --since 7d --dry-run\ntyl dream status\ntyl dream schedule --day sun --at 09:30"
 DEFAULT_TIME = time(3, 30)
@@ -74,12 +77,8 @@ def _dream(caller: Caller, args: Namespace) -> Dreamt:
     phase, size = args.action and Phase(args.action), args.model and Size(args.model)
     options = DreamOptions(phase, args.dry_run, args.since or "", size, trigger)
     if args.pr:
-        from tyl.dream.offering import dream_as_pull_request
-
         return dream_as_pull_request(caller, options)
     if args.scheduled and caller.vault.local.get("auto_sync", False):
-        from tyl.sync.exchange import sync_in_background
-
         sync_in_background(caller.vault)  # for the sessions and decisions of other machines
     return dream(caller, options)
 
@@ -131,8 +130,6 @@ def _status(caller: Caller) -> Report:
 
 
 def _schedule(caller: Caller, args: Namespace) -> Report:
-    from tyl.clients.connecting import own_program
-
     schedule = None if args.remove else Schedule(args.at or DEFAULT_TIME, args.day or "", args.pr)
     done = set_schedule(caller, own_program(), schedule)
     installed = f"{done.scheduler} runs a dream {schedule}; `tyl dream schedule --remove` ends that."

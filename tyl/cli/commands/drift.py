@@ -9,6 +9,7 @@ from tyl.drift.findings import NOTICES, Finding, FindingKind
 from tyl.host.errors import UsageError
 from tyl.host.messages import counted
 from tyl.output.terminal import Report, styled
+lazy from tyl.review.repairs import propose_repairs
 
 EXAMPLE = "tyl drift\ntyl drift --here --check\ntyl drift --propose"
 
@@ -31,8 +32,6 @@ def run(args: Namespace) -> Report:
     lines = [*_listed(findings), *([] if findings else ["No drift."])]
     lines += ["", "Notices, which `--check` lets pass:", *_listed(notices)] if notices else []
     if args.propose:
-        from tyl.review.repairs import propose_repairs
-
         data["proposals"] = proposals = propose_repairs(caller, projects)
         lines += [
             "",

@@ -12,6 +12,8 @@ from tyl.host.errors import UsageError
 from tyl.host.messages import counted
 from tyl.output.terminal import Report
 from tyl.vault.vault import absolute
+lazy from tyl.export.json_lines import export_lines
+lazy from tyl.export.obsidian import export_obsidian
 
 EXAMPLE = "tyl export > memory.jsonl\ntyl export --obsidian ~/Documents/Obsidian/Memory"
 
@@ -26,14 +28,10 @@ def run(args: Namespace) -> Report:
         raise UsageError("--polish rewords the copy that --obsidian DIR makes; give both.")
     caller = caller_of(args)
     if not args.obsidian:
-        from tyl.export.json_lines import export_lines
-
         # As bytes, since the console's encoding and line ends would lose text.
         sys.stdout.buffer.writelines(f"{line}\n".encode(errors="backslashreplace") for line in export_lines(caller))
         sys.stdout.buffer.flush()
         return Report(None, "")
-    from tyl.export.obsidian import export_obsidian
-
     done = export_obsidian(caller, absolute(args.obsidian), polished=args.polish)
     lines = [f"Exported {counted(done.notes, 'note')} to {done.folder}."]
     reasons = Counter(each.reason for each in done.left_out)

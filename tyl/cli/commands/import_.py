@@ -14,6 +14,13 @@ from tyl.host.errors import UsageError
 from tyl.host.messages import counted
 from tyl.output.terminal import Report, agrees, is_interactive, tell
 from tyl.vault.vault import Caller, absolute
+lazy from tyl.host.models.model_choice import WHAT_IS_SENT, chosen_provider
+lazy from tyl.host.models.usage import Trigger
+lazy from tyl.importers.importing import FOLLOWED, ImportOptions, import_notes
+lazy from tyl.importers.past_sessions import capture_transcripts, uncrystallized
+lazy from tyl.importers.source_projects import Projects
+lazy from tyl.sessions.crystallizing.batch import SessionOutcome, count_calls, crystallize
+lazy from tyl.vault.vault import require_person
 
 EXAMPLE = (
     "tyl import claude-code\ntyl import markdown ~/notes --project . --dry-run\ntyl import transcripts --since 30d"
@@ -52,8 +59,6 @@ def run(args: Namespace) -> Report:
 
 
 def _notes(caller: Caller, path: Path | None, args: Namespace) -> Report:
-    from tyl.importers.importing import FOLLOWED, ImportOptions, import_notes
-
     options = ImportOptions(
         path, args.project or "", args.dry_run, args.again, args.private, takes_all=bool(args.vault)
     )
@@ -77,13 +82,6 @@ def _notes(caller: Caller, path: Path | None, args: Namespace) -> Report:
 
 
 def _sessions(caller: Caller, path: Path | None, args: Namespace) -> Report:
-    from tyl.host.models.model_choice import WHAT_IS_SENT, chosen_provider
-    from tyl.host.models.usage import Trigger
-    from tyl.importers.past_sessions import capture_transcripts, uncrystallized
-    from tyl.importers.source_projects import Projects
-    from tyl.sessions.crystallizing.batch import SessionOutcome, count_calls, crystallize
-    from tyl.vault.vault import require_person
-
     if args.yes:
         require_person(caller, "agree to the model calls")
     since, projects = args.since or since_day(DEFAULT_SINCE), Projects(caller, takes_all=bool(args.vault))

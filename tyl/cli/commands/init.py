@@ -23,6 +23,10 @@ from tyl.search.search_model import model_folder
 from tyl.sync.plain_git import prepare_plain_git
 from tyl.vault.setup import SetupOutcome, set_up_vault
 from tyl.vault.vault import DEFAULT_VAULT, SETTINGS_FILE, USER, Caller, Vault, absolute, configured_root, default_root
+lazy from tyl.cli.commands.sync import told
+lazy from tyl.sync.exchange import is_undecided
+lazy from tyl.sync.joining import join
+lazy from tyl.vault.vault import require_person
 
 EXAMPLE = "tyl init\ntyl init ~/Documents/Obsidian\ntyl init --from git@github.com:me/memory.git"
 
@@ -71,11 +75,6 @@ def run(args: Namespace) -> Report:
 
 
 def _join(root: Path, url: str, machine: str | None) -> tuple[Vault, list[str]]:
-    from tyl.cli.commands.sync import told
-    from tyl.sync.exchange import is_undecided
-    from tyl.sync.joining import join
-    from tyl.vault.vault import require_person
-
     require_person(Caller(Vault(root), None, shell_author()), "choose where their memory is uploaded")
     vault, clashes = join(root, url, machine)
     lines = [f"Joined the remote's vault at {root}.", *map(told, clashes)]

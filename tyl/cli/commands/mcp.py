@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from tyl.output.terminal import Report
+lazy from tyl.mcp.server import serve
 
 EXAMPLE = "claude mcp add tyl -- tyl mcp"
 
@@ -12,7 +13,5 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
-    from tyl.mcp.server import serve
-
     serve(args.vault)
     return Report(None, "")

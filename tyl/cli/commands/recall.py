@@ -7,6 +7,7 @@ from tyl.host.errors import UsageError
 from tyl.output.reports import recalled_text
 from tyl.output.terminal import Report
 from tyl.recall.answers import recall
+lazy from tyl.history.past_notes import recall_as_of
 
 EXAMPLE = 'tyl recall how do we deploy\ntyl recall "retry policy" --type decision --explain'
 
@@ -24,8 +25,6 @@ def run(args: Namespace) -> Report:
         raise UsageError("Give something to search for, as in `tyl recall how do we deploy`.")
     asked = (caller_of(args), text_of(args.query), args.limit, filters_of(args))
     if args.as_of:
-        from tyl.history.past_notes import recall_as_of
-
         recalled = recall_as_of(args.as_of, *asked, explain=args.explain)
     else:
         recalled = recall(*asked, explain=args.explain)

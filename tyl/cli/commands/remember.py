@@ -11,6 +11,7 @@ from tyl.output.reports import saved_text
 from tyl.output.terminal import Report
 from tyl.remember.draft import Draft
 from tyl.vault.notes.note import Evidence
+lazy from tyl.sessions.catch_up import catch_up
 
 EXAMPLE = (
     'tyl remember "Always run make check before a commit"\ngit log -1 --format=%B | tyl remember - --type decision'
@@ -55,8 +56,6 @@ def run(args: Namespace) -> Report:
     )
     caller = caller_of(args)
     if args.quote and caller.author.session:
-        from tyl.sessions.catch_up import catch_up
-
         catch_up(caller.vault, caller.author.session)
     saved = save_draft(caller, Draft(text_of(args.text), *given))
     return Report(saved, saved_text(saved))

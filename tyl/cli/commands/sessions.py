@@ -15,6 +15,7 @@ from tyl.sessions.catch_up import catch_up
 from tyl.vault.events import Event, EventKind, read_events
 from tyl.vault.session_folders import Session, find_session, list_sessions
 from tyl.vault.vault import Caller
+lazy from tyl.sessions.session_search import search_sessions
 
 EXAMPLE = "tyl sessions\ntyl sessions search flaky upload test --client codex\ntyl sessions show 9fbe106da22a"
 
@@ -69,8 +70,6 @@ def _show(caller: Caller, session: Session) -> Report:
 
 
 def _search(caller: Caller, query: str, client: str, limit: int) -> Report:
-    from tyl.sessions.session_search import search_sessions
-
     if not query.strip():
         raise UsageError("Say what to search for, as in `tyl sessions search flaky upload`.")
     hits = search_sessions(caller.vault, query, client=client, limit=limit)

@@ -8,11 +8,15 @@ import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from contextlib import suppress
+lazy import webbrowser
 
 from tyl.cli.options import Subcommands, caller_of
 from tyl.host.messages import counted
 from tyl.output.terminal import Report, agrees, is_interactive, tell
 from tyl.vault.vault import absolute
+lazy from tyl.site.build import build_site
+lazy from tyl.site.serve import open_server
+lazy from tyl.site.workflow import add_workflow, plan_publishing
 
 EXAMPLE = "tyl site serve --open\ntyl site build --out public"
 LISTED_FILES = 20
@@ -47,10 +51,6 @@ def run(args: Namespace) -> Report:
 
 
 def _serve(args: Namespace) -> Report:
-    import webbrowser
-
-    from tyl.site.serve import open_server
-
     with open_server(caller_of(args), args.port) as server, suppress(KeyboardInterrupt):
         said = f"The whole vault is at {server.url}, for this machine only. Ctrl+C stops it."
         print(json.dumps({"url": server.url}) if args.json else said, flush=True)
@@ -61,8 +61,6 @@ def _serve(args: Namespace) -> Report:
 
 
 def _build(args: Namespace) -> Report:
-    from tyl.site.build import build_site
-
     caller = caller_of(args)
     built = build_site(caller, args.out, everything=args.all, allow_empty=args.allow_empty)
     notes = counted(len(built.notes), "note")
@@ -80,8 +78,6 @@ def _build(args: Namespace) -> Report:
 
 
 def _publish(args: Namespace) -> Report:
-    from tyl.site.workflow import add_workflow, plan_publishing
-
     caller = caller_of(args)
     plan = plan_publishing(caller, args.source)
     heading = (

@@ -14,6 +14,7 @@ from tyl.output.terminal import Report, agrees, is_interactive, styled, table, t
 from tyl.sync.exchange import Synced, is_undecided, start_syncing_in_background, sync
 from tyl.sync.remote import find_remote, full_address, set_remote, upload, without_credentials
 from tyl.vault.vault import Caller
+lazy from tyl.vault.vault import require_person
 
 EXAMPLE = "tyl sync --remote git@github.com:me/memory.git\ntyl sync"
 
@@ -27,8 +28,6 @@ def run(args: Namespace) -> Report:
     caller = caller_of(args)
     vault = caller.vault
     if args.remote is not None:
-        from tyl.vault.vault import require_person
-
         require_person(caller, "choose where their memory is uploaded")
         address = full_address(args.remote)
         _announce(caller, without_credentials(address), args.yes)

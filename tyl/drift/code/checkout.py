@@ -5,13 +5,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from subprocess import Popen
 
 from tyl.drift.code.verdicts import MAX_FILE_BYTES, as_text, is_prose, read_file, spellings
 from tyl.host import git
-
-if TYPE_CHECKING:
-    from subprocess import Popen
 
 MAX_LINE_LENGTH = 500
 WORDS_PER_SEARCH = 400  # PCRE limits the size of a pattern

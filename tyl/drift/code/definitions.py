@@ -6,11 +6,9 @@ from enum import StrEnum
 from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from tree_sitter import Language, Node, Query
-
+lazy from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 _FUNCTION_VALUES = {"arrow_function", "function_expression", "generator_function", "lambda", "func_literal"}
 _FUNCTIONS = {
@@ -106,9 +104,7 @@ def defined(path: str, source: str, symbol: str) -> list[Definition]:
 
 
 @cache
-def _query(language: Grammar) -> "Query":
-    from tree_sitter import Query
-
+def _query(language: Grammar) -> Query:
     files = (Path(__file__).with_name("queries") / f"{name}.scm" for name in language.queries)
     kinds = (kind for kind in (*_FUNCTIONS, *_OWNERS) if loaded(language).id_for_node_kind(kind, True))
     scopes = "".join(f"({kind}) @scope" for kind in set(kinds))
@@ -128,9 +124,7 @@ def _definitions(language: Grammar, source: str) -> tuple[Definition, ...]:
     return tuple(found)
 
 
-def _captured(language: Grammar, root: "Node", first_line: int) -> Iterator[Definition]:
-    from tree_sitter import QueryCursor
-
+def _captured(language: Grammar, root: Node, first_line: int) -> Iterator[Definition]:
     # One sweep in the order of the text, since asking a node for its parent walks down from the root each time.
     found = [
         (node, label, captures.get("name"))
@@ -160,7 +154,7 @@ def _captured(language: Grammar, root: "Node", first_line: int) -> Iterator[Defi
         yield Definition(_text(name).lstrip("#"), owner, role, first_line + name.start_point[0], _text(node))
 
 
-def _role(node: "Node", captured: Role, local: bool) -> Role | None:
+def _role(node: Node, captured: Role, local: bool) -> Role | None:
     """What is assigned decides what an assignment defines; an import or a local variable defines nothing."""
     value = node.child_by_field_name("value") or node.child_by_field_name("right")
     while value is not None and value.type == "assignment_expression":
@@ -177,7 +171,7 @@ def _role(node: "Node", captured: Role, local: bool) -> Role | None:
     return None if captured is Role.VARIABLE and local else captured
 
 
-def _entered(outer: CodeScope, node: "Node") -> CodeScope:
+def _entered(outer: CodeScope, node: Node) -> CodeScope:
     if node.type not in _OWNERS or not (name := node.child_by_field_name(_OWNERS[node.type])):
         return CodeScope(node.end_byte, outer.owner, local=True)
     # `(s *Server[T])` and `io::Reader<R>` are named by their last word before any type arguments.
@@ -185,7 +179,7 @@ def _entered(outer: CodeScope, node: "Node") -> CodeScope:
     return CodeScope(node.end_byte, owner, local=node.type in _FUNCTIONS)
 
 
-def _text(node: "Node") -> str:
+def _text(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
@@ -203,16 +197,12 @@ def may_have_grammar(path: str) -> bool:
 
 
 @cache
-def loaded(language: Grammar) -> "Language":
-    from tree_sitter import Language
-
+def loaded(language: Grammar) -> Language:
     return Language(getattr(import_module(f"tree_sitter_{language.module}"), language.entry)())
 
 
 @lru_cache(maxsize=4)
-def parse(language: Grammar, source: str) -> "Node":
-    from tree_sitter import Parser
-
+def parse(language: Grammar, source: str) -> Node:
     return Parser(loaded(language)).parse(source.encode()).root_node
 
 
@@ -231,7 +221,7 @@ def in_code(path: str, source: str, places: list[int]) -> bool:
     return not all(_is_remark(root.descendant_for_byte_range(offset, offset + 1)) for offset in offsets)
 
 
-def _is_remark(node: "Node | None") -> bool:
+def _is_remark(node: Node | None) -> bool:
     if node is not None and node.type == "string_content":
         statement = node.parent and node.parent.parent
         return statement is not None and statement.type == "expression_statement"

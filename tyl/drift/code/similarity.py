@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from itertools import pairwise
+lazy from difflib import SequenceMatcher
 
 REWRITTEN_BELOW = 0.4
 MIN_REWRITTEN_TOKENS = 30
@@ -31,8 +32,6 @@ def is_rewritten(old: str, new: str) -> bool:
 
 
 def name_similarity(old: str, new: str) -> float:
-    from difflib import SequenceMatcher
-
     return SequenceMatcher(None, old.lower().replace("_", ""), new.lower().replace("_", "")).ratio()
 
 

@@ -4,12 +4,15 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+lazy import jsonschema
+
 from tyl.host.models import usage
 from tyl.host.models.model_choice import Model, Provider
 from tyl.host.models.provider import LimitError, ModelError, Reply, Request
 from tyl.host.models.usage import Trigger
 from tyl.host.secrets.redact import redact
 from tyl.host.settings import machine_settings
+lazy from tyl.host.models import anthropic_api, claude_cli, codex_cli
 
 TIMEOUT_SECONDS = 180.0
 
@@ -26,8 +29,6 @@ def ask(model: Model, instructions: str, prompt: str, schema: Mapping[str, Any],
     To suit every provider, each object in `schema` requires all its properties and allows no others, and there are
     no bounds on numbers, texts or lists.
     """
-    import jsonschema
-
     timeout = machine_settings().get("llm_timeout", TIMEOUT_SECONDS)
     request = Request(model, instructions, redact(prompt).text.encode(errors="replace").decode(), schema, timeout)
     usage.start_call(model.provider, trigger)
@@ -42,16 +43,12 @@ def ask(model: Model, instructions: str, prompt: str, schema: Mapping[str, Any],
     try:
         value = json.loads(reply.text)
         jsonschema.validate(value, schema)
-    except (ValueError, jsonschema.ValidationError):
+    except ValueError, jsonschema.ValidationError:
         raise ModelError(f"{reply.model} did not answer with the JSON asked for; try again later.") from None
     return Answer(value, reply.model)
 
 
 def _send(request: Request) -> Reply:
     if request.model.provider is Provider.ANTHROPIC:
-        from tyl.host.models import anthropic_api  # the SDK takes a second to import
-
         return anthropic_api.send(request)
-    from tyl.host.models import claude_cli, codex_cli
-
     return codex_cli.send(request) if request.model.provider is Provider.CODEX else claude_cli.send(request)

@@ -46,7 +46,7 @@ def send(request: Request) -> Reply:
         printed = json.loads(done.stdout)
         result = printed[-1] if isinstance(printed, list) else printed  # a list under the `verbose` setting
         used, dollars = result["usage"], result["total_cost_usd"]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise ModelError(f"claude failed ({summary(done.stderr or done.stdout)}); run `claude doctor`.") from None
     problem = summary(result.get("result") or result["subtype"]) if result["is_error"] else ""
     if problem.startswith("Not logged in"):
@@ -68,5 +68,5 @@ def _approved(key: str) -> bool:
     state = claude_state_file()
     try:
         return bool(key) and key.strip()[-20:] in json.loads(state.read_bytes())["customApiKeyResponses"]["approved"]
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return False

@@ -4,6 +4,7 @@ import os
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
+lazy import shutil
 
 from tyl.host.errors import TylError
 from tyl.host.settings import machine_settings
@@ -63,8 +64,6 @@ def choose_model(client: str = "", size: Size = Size.HAIKU) -> Model | None:
 
 
 def find_program(provider: Provider) -> str | None:
-    import shutil
-
     # A desktop app starts hooks without the shell's PATH, and so without the folder that the clients install into.
     folders = [*os.get_exec_path(), str(Path.home() / ".local" / "bin")]
     found = shutil.which(_PROGRAMS[provider], path=os.pathsep.join(filter(os.path.isabs, folders)))

@@ -9,9 +9,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+lazy import signal
 
 from tyl.host.errors import TylError
 from tyl.host.models.model_choice import Model, find_program
+lazy from tyl.host.secrets.redact import redact
 
 MAX_OUTPUT_TOKENS = 16_000  # thinking included
 
@@ -59,7 +61,7 @@ class Headless(NamedTuple):
         (self.folder / name).write_text(text, encoding="utf-8")
         return name
 
-    def run(self, *args: str, stdin: str = "") -> "subprocess.CompletedProcess[str]":
+    def run(self, *args: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         flags = 0
         if sys.platform == "win32":
             flags = subprocess.CREATE_NO_WINDOW
@@ -104,8 +106,6 @@ def reports_limit(message: str) -> bool:
 
 def summary(message: str) -> str:
     """A provider's error as part of one sentence. Some repeat the key that they were given."""
-    from tyl.host.secrets.redact import redact
-
     return " ".join(redact(message).text.split())[:200].rstrip(".") or "no message"
 
 
@@ -127,7 +127,5 @@ def _kill_with_children(pid: int) -> None:
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
     else:
-        import signal
-
         with suppress(ProcessLookupError):
             os.killpg(pid, signal.SIGKILL)

@@ -50,7 +50,7 @@ def usage_by_day() -> dict[str, Usage]:
     try:
         days = json.loads(_ledger().read_bytes())
         return {day: Usage(**fields | {"limited": tuple(fields["limited"])}) for day, fields in days.items()}
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}
 
 

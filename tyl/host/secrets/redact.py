@@ -7,6 +7,8 @@ from functools import cache
 from itertools import filterfalse
 from typing import NamedTuple
 
+lazy from tyl.host.secrets.values import CHECKS
+
 ALLOW = "tyl:allow"
 
 _MARK = "[REDACTED"
@@ -103,8 +105,6 @@ def _matches(text: str, lowered: str) -> Iterator[tuple[int, int, str]]:
 def _passes(check: str, found: re.Match[str]) -> bool:
     if check == "any":
         return True
-    from tyl.host.secrets.values import CHECKS
-
     return CHECKS[check](found)
 
 

@@ -8,6 +8,9 @@ from tyl.sessions.crystallizing.progress import read_progress, session_folders, 
 from tyl.sessions.hold import held_owner
 from tyl.vault.session_folders import Session, delete_session, read_session_in
 from tyl.vault.vault import Vault
+lazy from tyl.host.models.usage import Trigger
+lazy from tyl.sessions.crystallizing.batch import crystallize
+lazy from tyl.sessions.crystallizing.readiness import agent_of, why_waiting
 
 IDLE_SECONDS = 30 * 60  # after which a session that never ended is taken to have been killed
 KEPT_SECONDS = 90 * 86400
@@ -20,9 +23,6 @@ def has_pending(vault: Vault) -> bool:
 def crystallize_pending(vault: Vault) -> None:
     """The worker's job."""
     if due := list(_due(vault)):
-        from tyl.host.models.usage import Trigger
-        from tyl.sessions.crystallizing.batch import crystallize
-
         crystallize(vault, due, Trigger.AUTOMATIC)
     for session in list(_expired(vault)):
         delete_session(vault, session.id)
@@ -41,9 +41,6 @@ def _due(vault: Vault) -> Iterator[Session]:
         is_over = session.ended or now - session.last_activity >= IDLE_SECONDS
         if not is_over or session.project in held or read_progress(vault, session.id).retry_at > now:
             continue
-        from tyl.host.models.usage import Trigger
-        from tyl.sessions.crystallizing.readiness import agent_of, why_waiting
-
         if held_owner(caller := agent_of(vault, session)):
             held.add(session.project)
         elif not why_waiting(caller, session, Trigger.AUTOMATIC):

@@ -122,7 +122,7 @@ def _save(caller: Caller, draft: Draft, day: str) -> Saved | Dropped:
     is_backdated = day != date.today().isoformat() and not (draft.amends or draft.repeats)
     try:
         return remember(caller, draft._replace(properties={"created": day} if is_backdated else {}))
-    except (BusyError, GitError):
+    except BusyError, GitError:
         raise
     except TylError as refusal:  # about this one note, which no retry would change
         return Dropped(draft.title or draft.text, str(refusal))

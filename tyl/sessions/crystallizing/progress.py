@@ -31,7 +31,7 @@ class Progress(NamedTuple):
 def read_progress(vault: Vault, session: str) -> Progress:
     try:
         return Progress(**json.loads((session_folder(vault, session) / _FILE).read_bytes()))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return Progress()
 
 

@@ -9,7 +9,8 @@ import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeVar
+lazy import shutil
+lazy import tempfile
 
 from tyl.host.errors import TylError
 from tyl.host.files import LOCK_WAIT_SECONDS, locked
@@ -21,8 +22,7 @@ from tyl.vault.index.file_states import is_current, load_state
 from tyl.vault.index.queries import Index
 from tyl.vault.vault import Vault
 from tyl.vault.working_tree import drop_status, status, take_status
-
-Answer = TypeVar("Answer")
+lazy from tyl.vault.index.updating import create_index, update
 
 VERSION = 4  # raise it when the catalog or the note reader would index a note differently
 KEPT_BUILDS = 2  # so that two programs with different models do not rebuild in turns
@@ -33,7 +33,7 @@ _UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUO
 _DAMAGE = (sqlite3.DatabaseError, json.JSONDecodeError, DamagedError)
 
 
-def read_index(vault: Vault, query: Callable[[Index], Answer], *, hurried: bool = False) -> Answer:
+def read_index[Answer](vault: Vault, query: Callable[[Index], Answer], *, hurried: bool = False) -> Answer:
     """Run `query`, which may run twice and so must change nothing, on an index that matches the files.
 
     The query runs while git looks for changes, and again if there were any. A `hurried` reader gets BusyError
@@ -60,7 +60,7 @@ def read_index(vault: Vault, query: Callable[[Index], Answer], *, hurried: bool 
     return _read_copy(vault, folder, query, hurried)
 
 
-def peek_index(vault: Vault, query: Callable[[Index], Answer]) -> Answer | None:
+def peek_index[Answer](vault: Vault, query: Callable[[Index], Answer]) -> Answer | None:
     """Ask without starting git, so without seeing uncommitted edits. None if there was a commit since indexing."""
     with suppress(*_DAMAGE), closing(Index(vault, index_folder(vault), None)) as index:
         if (state := load_state(index)) and state.stamp == head_mark(vault.root):
@@ -86,7 +86,7 @@ def index_folder(vault: Vault) -> Path:
     return vault.state / "index" / f"notes-{zlib.crc32(ascii(depends_on).encode()):08x}"
 
 
-def _read_updated(vault: Vault, folder: Path, query: Callable[[Index], Answer], hurried: bool) -> Answer:
+def _read_updated[Answer](vault: Vault, folder: Path, query: Callable[[Index], Answer], hurried: bool) -> Answer:
     lock, wait = index_lock(folder.parent), HURRIED_WAIT_SECONDS if hurried else 10 * LOCK_WAIT_SECONDS
     try:
         with locked(lock, wait):
@@ -102,11 +102,8 @@ def _read_updated(vault: Vault, folder: Path, query: Callable[[Index], Answer], 
             return _ask(vault, folder, query)
 
 
-def _read_copy(vault: Vault, folder: Path, query: Callable[[Index], Answer], hurried: bool) -> Answer:
+def _read_copy[Answer](vault: Vault, folder: Path, query: Callable[[Index], Answer], hurried: bool) -> Answer:
     """In a full or read-only vault, or an agent's sandbox."""
-    import shutil
-    import tempfile
-
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         copy = Path(scratch, "index", folder.name)
         with suppress(OSError):
@@ -116,14 +113,12 @@ def _read_copy(vault: Vault, folder: Path, query: Callable[[Index], Answer], hur
         return _read_updated(vault, copy, query, hurried)
 
 
-def _ask(vault: Vault, folder: Path, query: Callable[[Index], Answer]) -> Answer:
+def _ask[Answer](vault: Vault, folder: Path, query: Callable[[Index], Answer]) -> Answer:
     with closing(Index(vault, folder, current_model())) as index:
         return query(index)
 
 
 def _update(vault: Vault, folder: Path, hurried: bool) -> None:
-    from tyl.vault.index.updating import create_index, update
-
     state = _ask(vault, folder, load_state) if folder.is_dir() else None
     if state is None:
         others = sorted((other for other in folder.parent.glob("notes-*") if other != folder), key=os.path.getmtime)
@@ -135,8 +130,6 @@ def _update(vault: Vault, folder: Path, hurried: bool) -> None:
 
 
 def _delete(folder: Path) -> None:
-    import shutil
-
     if folder.is_file():
         folder.unlink()
     shutil.rmtree(folder, ignore_errors=True)

@@ -5,17 +5,14 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tyl.search.documents import Filter, Match
 from tyl.search.search_model import SearchModel
 from tyl.vault.notes.links import link_key, resolve_link
 from tyl.vault.notes.note import CHRONICLE_TYPES, PEOPLE_TYPES, RELATIONS, Evidence, Link, Note, Problem, Source, Status
 from tyl.vault.vault import Caller, Vault
-
-if TYPE_CHECKING:
-    from tyl.search.engine import Engine
-
+lazy from tyl.search.engine import Engine
 
 LINK_KINDS = ("link", *RELATIONS)
 DISPUTES = ("supersedes", "contradicts")
@@ -73,7 +70,7 @@ class Index:
         self.db.close()
 
     @cached_property
-    def engine(self) -> "Engine":
+    def engine(self) -> Engine:
         (build,) = self.db.execute("PRAGMA user_version").fetchone()
         return _engine(self.folder / "search", self.model, build)
 
@@ -239,10 +236,8 @@ def anchor_keys(note: Note) -> list[tuple[str, str, str]]:
 
 
 @lru_cache(maxsize=2)
-def _engine(folder: Path, model: SearchModel | None, build: int) -> "Engine":
+def _engine(folder: Path, model: SearchModel | None, build: int) -> Engine:
     """Kept warm for a server, until the index is built anew."""
-    from tyl.search.engine import Engine
-
     return Engine(folder, model)
 
 

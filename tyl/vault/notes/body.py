@@ -2,16 +2,15 @@
 
 import re
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+lazy from urllib.parse import unquote
+
+lazy from markdown_it import MarkdownIt
+lazy from markdown_it.rules_core import StateCore
+lazy from markdown_it.rules_inline import StateInline
 
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.note import Link
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.rules_core import StateCore
-    from markdown_it.rules_inline import StateInline
-
 
 WIKILINK = r"\[\[(?P<inside>[^\[\]\n]+)\]\]"
 # After a space or at the start; letters, digits, emoji, `_`, `-` and `/`, but not digits alone.
@@ -73,8 +72,6 @@ def parsed(body: str, first_line: int) -> Outline:
 
 def local_target(address: str) -> str:
     """The file that a markdown link's address names; empty for the web and for a place in the same note."""
-    from urllib.parse import unquote
-
     return "" if re.match(r"(?i)[a-z][a-z0-9+.-]*:|//|www\.", address) else unquote(address.partition("#")[0]).strip()
 
 
@@ -107,9 +104,7 @@ def _signs() -> re.Pattern[str]:
 
 
 @cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
+def _parser() -> MarkdownIt:
     # Without `reference`, a footnote that is only a link stays a link.
     return MarkdownIt("commonmark").disable(["html_block", "reference", "emphasis", "entity"]).use(obsidian_syntax)
 
@@ -121,14 +116,14 @@ def split_wikilink(inside: str, embed: bool = False) -> Wikilink:
     return Wikilink(target.strip(), fragment.strip(), label.strip(), embed)
 
 
-def obsidian_syntax(parser: "MarkdownIt") -> None:
+def obsidian_syntax(parser: MarkdownIt) -> None:
     """Drops comments, and adds the tokens `wikilink` (a Wikilink in `meta["link"]`) and `tag` (its name as content)."""
     parser.core.ruler.after("normalize", "comments", _drop_comments)
     parser.inline.ruler.before("link", "wikilink", _wikilink)
     parser.inline.ruler.push("tag", _tag)
 
 
-def _drop_comments(state: "StateCore") -> None:
+def _drop_comments(state: StateCore) -> None:
     state.src = without_comments(state.src)
 
 
@@ -137,7 +132,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
-def _wikilink(state: "StateInline", silent: bool) -> bool:
+def _wikilink(state: StateInline, silent: bool) -> bool:
     embed = state.src[state.pos] == "!"
     if not (link := _compiled(WIKILINK).match(state.src, state.pos + embed, state.posMax)):
         return False
@@ -149,7 +144,7 @@ def _wikilink(state: "StateInline", silent: bool) -> bool:
     return True
 
 
-def _tag(state: "StateInline", silent: bool) -> bool:
+def _tag(state: StateInline, silent: bool) -> bool:
     if not (tag := _compiled(TAG).match(state.src, state.pos, state.posMax)):
         return False
     if not silent:

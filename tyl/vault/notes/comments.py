@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+lazy from markdown_it import MarkdownIt
 
 _CLOSERS = {"%%": "%%", "<!--": "-->"}
 _MAX_PASSES = 5
@@ -80,7 +79,5 @@ def _blocks(text: str) -> list[_Block]:
 
 
 @cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
+def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).disable(["normalize", "inline", "reference"])

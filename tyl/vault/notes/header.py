@@ -5,6 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from tyl.vault.notes.note import RELATIONS, Note, Problem
+lazy from tyl.vault.notes.header_yaml import HeaderError, load
 
 MAX_HEADER_CHARACTERS = 100_000
 
@@ -98,8 +99,6 @@ def _simple(block: str, first_line: int) -> Header | None:
 
 
 def _through_yaml(block: str, first_line: int) -> Header:
-    from tyl.vault.notes.header_yaml import HeaderError, load
-
     try:
         entries = load(block)
     except HeaderError as error:

@@ -33,7 +33,7 @@ class Span(NamedTuple):
     end: PropertyPlace
     text: str | None  # None for a list or a mapping
     style: str  # a scalar's quote or block sign, or "[" for a list on one line
-    items: tuple["Span", ...] = ()
+    items: tuple[Span, ...] = ()
 
 
 class _TextLoader(yaml.CBaseLoader):

@@ -4,16 +4,12 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import TYPE_CHECKING
 
 from tyl.host.errors import TylError
 from tyl.vault.notes.conflict_markers import CONFLICT_MARKERS, as_quoted, sides
 from tyl.vault.notes.header import MAX_HEADER_CHARACTERS, Header, Parts, cut, property_key, read_header
 from tyl.vault.notes.reader import MAX_NOTE_BYTES, NOT_TEXT, plain_lines, trimmed
-
-if TYPE_CHECKING:
-    from tyl.vault.notes.header_yaml import Span
-
+lazy from tyl.vault.notes.header_yaml import Span, load
 
 _DATE_KEYS = ("created", "confirmed", "stale_after")
 
@@ -123,8 +119,6 @@ def _lines(key: str, value: object, indent: str = "") -> list[str]:
 
 
 def _spliced(block: str, key: str, value: object, newline: str) -> str:
-    from tyl.vault.notes.header_yaml import load
-
     lines = [f"{line}\n" for line in block.split("\n")[:-1]]
     entries = load(block.replace("\r\n", "\n"))
     found = next((entry for entry in entries if property_key(entry[0].text or "") == property_key(key)), None)
@@ -142,7 +136,7 @@ def _spliced(block: str, key: str, value: object, newline: str) -> str:
     return "".join(lines[: name.start.line] + new + lines[last + 1 :])
 
 
-def _last_line(lines: list[str], span: "Span") -> int:
+def _last_line(lines: list[str], span: Span) -> int:
     """A `|` or `>` value ends at the start of a later line, after any blank ones."""
     last = span.end.line - (span.end.column == 0)
     while last > span.start.line and not lines[last].strip():
@@ -150,7 +144,7 @@ def _last_line(lines: list[str], span: "Span") -> int:
     return last
 
 
-def _value_lines(lines: list[str], name: "Span", old: "Span", value: object, newline: str) -> list[str]:
+def _value_lines(lines: list[str], name: Span, old: Span, value: object, newline: str) -> list[str]:
     """Keep the key as it is spelled, the kind of quotes, and the comment after the value."""
     line = lines[name.start.line]
     after_key = line.find(":", name.end.column) + 1
@@ -165,7 +159,7 @@ def _value_lines(lines: list[str], name: "Span", old: "Span", value: object, new
     ]
 
 
-def _list_lines(lines: list[str], old: "Span", items: list[object], newline: str) -> list[str]:
+def _list_lines(lines: list[str], old: Span, items: list[object], newline: str) -> list[str]:
     """Items that stay keep their lines, and the comments above them."""
     written: dict[str | None, list[str]] = {}
     start = old.start.line

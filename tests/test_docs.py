@@ -10,7 +10,7 @@ from tests.harness.reference import PAGE, reference
 from tyl.cli.main import COMMANDS, command_parser
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 AUTH = 'def validate_key(key):\n    if not key:\n        raise ValueError("no key")\n    return key in KEYS\n'
 
 
@@ -35,7 +35,7 @@ def test_the_first_examples_print_what_they_show(box, page):
         assert steady(box.run("sh", "-c", command, cwd=project).stdout) == steady(shown), command
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_every_command_in_the_manual_is_one_that_tyl_takes(page):
     for language, prompt in (("sh", ""), ("console", r"\$ ")):
         for line in re.findall(rf"(?m)^{prompt}(?:.*\| )?tyl (?!-)(.*)", "".join(blocks(page, language))):
@@ -46,7 +46,7 @@ def test_every_command_in_the_manual_is_one_that_tyl_takes(page):
     assert set(re.findall(r"`tyl ([a-z-]+)", text)) <= {*COMMANDS, "merge-driver"}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_to_pages_and_headings(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
     for path, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):

@@ -16,7 +16,7 @@ from tyl.dream.insights import find_insights
 from tyl.dream.pairs import examine, merge_duplicates
 from tyl.dream.patterns import find_patterns
 from tyl.dream.survey import Cue, Survey, survey
-from tyl.host import clock
+from tyl.host import clock, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import BusyError, locked
 from tyl.host.models.model_choice import Size
@@ -77,7 +77,7 @@ def dream(caller: Caller, options: DreamOptions) -> Dreamt:
     vault = caller.vault
     with ExitStack() as stack:
         try:
-            stack.enter_context(locked(vault.state / "dream.lock", 0))
+            stack.enter_context(locked(vault.state / local_state.DREAM_LOCK, 0))
         except BusyError:
             raise BusyError("Another dream is running in this vault; try again when it has finished.") from None
         start, before = clock.today(), _spent_since(clock.today())
@@ -178,7 +178,7 @@ def _spent_since(day: str) -> Cost:
 
 def dream_if_overdue(vault: Vault) -> None:
     """The worker's job. Before the first dream, the week counts from when the vault was set up or cloned."""
-    last = next(file for file in (vault.state / "dreamed", vault.settings.path) if file.exists())
+    last = next(file for file in (vault.state / local_state.DREAMED, vault.settings.path) if file.exists())
     if time.time() - last.stat().st_mtime <= WEEK_SECONDS or vault.local.get(SCHEDULE_SETTING, "") or obstacle(vault):
         return
     if not any(clock.days_since(elsewhere.time) < 7 for elsewhere in past_dreams(vault)[-1:]):
@@ -188,4 +188,4 @@ def dream_if_overdue(vault: Vault) -> None:
 
 
 def note_dream(vault: Vault) -> None:
-    (vault.state / "dreamed").touch()
+    (vault.state / local_state.DREAMED).touch()

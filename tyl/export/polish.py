@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tyl.dream.asking import MOST_FAILURES, Asker, keeps_order
+from tyl.host import local_state
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.host.messages import one_line, progress
@@ -43,7 +44,7 @@ class _Editor:
     """Answers are kept, so that a later export pays only for what has changed."""
 
     def __init__(self, vault: Vault) -> None:
-        self.asker, self.folder = Asker(vault, None, Trigger.COMMAND), vault.state / "index" / "polished"
+        self.asker, self.folder = Asker(vault, None, Trigger.COMMAND), vault.state / local_state.INDEX / "polished"
         self.for_models = Scope(people=not vault.people_locked)
         self.used: set[Path] = set()
         self.failures, self.stopped = 0, ""

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tyl.host import local_state
 from tyl.host.files import CLOCK_TICK_NS, identity
 
 BEAT_SECONDS = 0.2
@@ -27,7 +28,7 @@ _LOCKS = (
 @contextmanager
 def answering_for_locks(git_folder: Path, common_folder: Path) -> Iterator[Callable[[], None]]:
     """Run one git inside, and call the function that this yields if that git ended by itself."""
-    marks = git_folder / "tyl" / "running"
+    marks = git_folder / local_state.FOLDER / local_state.RUNNING
     mark = marks / f"{time.time_ns()}-{os.getpid()}"
     with suppress(OSError):  # another git may remove a folder of refs while it is listed; the next call looks again
         for other in marks.glob("*-*"):

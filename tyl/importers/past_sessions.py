@@ -6,6 +6,7 @@ from heapq import merge
 from pathlib import Path
 from typing import NamedTuple
 
+from tyl.host import local_state
 from tyl.host.client_folders import claude_folder, codex_folder
 from tyl.host.errors import TylError
 from tyl.host.files import locked
@@ -49,7 +50,7 @@ def capture_transcripts(projects: Projects, path: Path | None, since: str, *, dr
     # Another machine may have crystallized a session, and this one prunes its events in the end.
     noted = read_index(vault, lambda index: {note.text("session") for note in index.notes(Scope(types=("session",)))})
     sessions, skipped, unchanged = list[str](), list[Skipped](), 0
-    with locked(vault.state / "import.lock"):
+    with locked(vault.state / local_state.IMPORT_LOCK):
         for file in progress([file for file in files if file.stat().st_mtime >= oldest], "Reading transcripts"):
             if isinstance(found := _read(file), Skipped):
                 skipped.append(found)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 lazy from fnmatch import fnmatchcase
 
+from tyl.host import local_state
 from tyl.host.files import write_atomic
 from tyl.host.projects import head_mark
 from tyl.vault.vault import SETTINGS_FILE, Caller, Vault
@@ -78,13 +79,13 @@ def matches(pattern: str, path: str) -> bool:
 
 def _listing(vault: Vault) -> str | None:
     """Good until a commit, or a change to the settings or the index. None while the index is behind."""
-    file, head = vault.state / "watched-files", head_mark(vault.root)
+    file, head = vault.state / local_state.WATCHED_FILES, head_mark(vault.root)
     with suppress(OSError, ValueError, LookupError):
         text = file.read_bytes().decode()
         header = json.loads(text.partition("\n")[0])
         if header["head"] == head and all(_signature(source) == seen for source, seen in header["sources"].items()):
             return text
-    index = vault.state / "index"
+    index = vault.state / local_state.INDEX
     watched = (vault.root / SETTINGS_FILE, index, *index.glob("*/catalog*"))
     sources = {str(source): _signature(source) for source in watched}
     if (keys := peek_index(vault, lambda index: (index.keys("glob"), index.keys("file")))) is None:

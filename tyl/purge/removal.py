@@ -1,18 +1,15 @@
 """Remove notes and sessions from all that tyl keeps, and say how to erase them from history."""
 
-import shutil
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from tyl.history.merging import original_of
+from tyl.history.purged_copies import clear_local_state
 from tyl.history.purged_lines import is_record, marked_lines, scrubbed
 from tyl.history.undoing import reversal
 from tyl.host import git
-from tyl.host.files import write_atomic
 from tyl.host.messages import command_line, counted
 from tyl.purge.purge_plan import PurgePlan
-from tyl.remember.news import news_folder
 from tyl.review.waiting import drop_proposals
 from tyl.sync.erasing import FORGETTING_OLD_COMMITS, closing_steps
 from tyl.sync.remote import find_remote
@@ -27,9 +24,7 @@ from tyl.vault.commits import (
     writing,
 )
 from tyl.vault.index.file_states import walk
-from tyl.vault.index.freshness import drop_index
 from tyl.vault.purge_marks import PURGE, TRAILER
-from tyl.vault.session_folders import LOG_FILE, delete_session, events_folder
 from tyl.vault.vault import Caller, Vault
 from tyl.vault.working_tree import obstacle
 
@@ -59,7 +54,7 @@ def purge(caller: Caller, plan: PurgePlan) -> Purged:
         commit = _commit(caller, plan, list(files))
         named = [*paths, *(note.name for note in plan.notes)]
         dropped = drop_proposals(vault, notes=named, session=plan.session, projects=plan.projects)
-        _clear_local_state(vault, plan)
+        clear_local_state(vault, plan.marks, plan.sessions, paths)
     others = {path for path in (*amended.files, *amended.kept) if vault.is_note(path)} | _telling(vault, plan)
     check = sorted(others.union(filter(None, map(original_of, paths))).difference(paths))
     return Purged(commit, paths, list(plan.sessions), lines, len(dropped), check, *_steps(vault))
@@ -88,19 +83,6 @@ def _commit(caller: Caller, plan: PurgePlan, paths: list[str]) -> str:
     message = commit_message(vault, Change(subject, PURGE, caller.author, trailers=trailers))
     made = commit_files(vault, paths, message) if paths else None
     return made or write_commits(vault, vault.main, git.resolve(vault.root, "HEAD"), [Commit(message, {})])[0]
-
-
-def _clear_local_state(vault: Vault, plan: PurgePlan) -> None:
-    for session in plan.sessions:
-        delete_session(vault, session)
-    # The lists of what other sessions were shown hold the notes' paths.
-    for file in events_folder(vault).glob("sessions/*/*.jsonl"):
-        if file.name != LOG_FILE and (kept := scrubbed(data := file.read_bytes(), plan.marks)) != data:
-            write_atomic(file, kept, durable=False, mode=0o600)
-    for note in plan.notes:
-        (vault.state / "unsaved" / Path(note.path).name).unlink(missing_ok=True)
-    shutil.rmtree(news_folder(vault), ignore_errors=True)
-    drop_index(vault)
 
 
 def _telling(vault: Vault, plan: PurgePlan) -> set[str]:

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from tyl.host import local_state
 from tyl.host.files import write_atomic
 from tyl.host.messages import one_line
 from tyl.vault.vault import Caller, Vault
@@ -15,7 +16,7 @@ TITLE_WIDTH = 120
 
 
 def news_folder(vault: Vault) -> Path:
-    return vault.state / "news"
+    return vault.state / local_state.NEWS
 
 
 def announce(caller: Caller, text: str, path: str = "") -> None:

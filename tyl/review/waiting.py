@@ -5,10 +5,9 @@ from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
-lazy import shutil
 lazy from difflib import unified_diff
 
-from tyl.host import clock, git
+from tyl.host import clock, git, local_state
 from tyl.host.errors import TylError
 from tyl.review.proposals import (
     LOCAL,
@@ -132,7 +131,6 @@ def drop_proposals(
         return is_of_session or not named.isdisjoint(notes) or not set(proposal.projects).isdisjoint(projects)
 
     with writing(vault):
-        shutil.rmtree(answers_folder(vault), ignore_errors=True)
         dropped = [proposal for proposal in read_proposals(vault, LOCAL) if is_touched(proposal)]
         write_branch(vault, own_branch(vault), [each for each in own_open_proposals(vault) if not is_touched(each)])
     return dropped
@@ -140,7 +138,7 @@ def drop_proposals(
 
 def answers_folder(vault: Vault) -> Path:
     """Where a dream keeps a model's answers until they have become proposals."""
-    return vault.state / "dream-answers"
+    return vault.state / local_state.DREAM_ANSWERS
 
 
 def _still_open(vault: Vault, proposals: Iterable[Proposal]) -> list[Proposal]:
@@ -158,9 +156,9 @@ def _is_open(vault: Vault, proposal: Proposal, decided: Mapping[str, Decision]) 
 
 def note_waiting(vault: Vault, any_waiting: bool) -> None:
     if any_waiting:
-        (vault.state / "proposals.waiting").touch()
+        (vault.state / local_state.PROPOSALS_WAITING).touch()
     else:
-        (vault.state / "proposals.waiting").unlink(missing_ok=True)
+        (vault.state / local_state.PROPOSALS_WAITING).unlink(missing_ok=True)
 
 
 def recording(vault: Vault, decisions: Iterable[Decision]) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from tyl.host import git
+from tyl.host import git, local_state
 from tyl.host.files import write_atomic
 from tyl.vault.vault import Caller, Vault, route
 lazy from tyl.vault.index.freshness import peek_index, read_index
@@ -40,7 +40,7 @@ def _has_remote(vault: Vault) -> bool:
 
 
 def _mark(vault: Vault, owner: str) -> Path:
-    return vault.state / "held" / git.encode(owner).hex()[:200]
+    return vault.state / local_state.HELD / git.encode(owner).hex()[:200]
 
 
 def _has_notes(vault: Vault, owner: str) -> bool:

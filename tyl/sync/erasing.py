@@ -1,5 +1,6 @@
 """Erase what was purged from history, here and on each clone as it syncs."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tyl.host import git
@@ -11,11 +12,11 @@ from tyl.vault.commits import writing
 from tyl.vault.git_log import PastCommit, walk
 from tyl.vault.purge_marks import ERASED, Of, all_marks, mark, marks_of, standing_purges
 from tyl.vault.vault import Vault
+lazy from tyl.history.purged_copies import clear_local_state
 lazy from tyl.history.rewriting import after_erasure
 lazy from tyl.review.proposals import LOCAL, read_proposals
 lazy from tyl.review.waiting import drop_proposals
-lazy from tyl.vault.index.freshness import drop_index
-lazy from tyl.vault.session_folders import delete_session, list_sessions
+lazy from tyl.vault.session_folders import list_sessions
 
 FORGETTING_OLD_COMMITS = (("reflog", "expire", "--expire=now", "--all"), ("gc", "--prune=now"))
 
@@ -75,22 +76,25 @@ def _erase(vault: Vault, purges: list[PastCommit], theirs: str | None) -> tuple[
     tip, dropped, _ = after_erasure(vault, head, each, theirs)
     # Resuming it would be a merge with the old history; doing it all again is safe.
     pulled = move_to(vault, head, tip, resumable=False)
-    _clear_local_state(vault, purges)
+    _clear_this_clone(vault, purges)
     return dropped, pulled
 
 
-def _clear_local_state(vault: Vault, purges: list[PastCommit]) -> None:
+def _clear_this_clone(vault: Vault, purges: list[PastCommit]) -> None:
     """Proposals, captured sessions and the index do not sync, so each clone clears its own."""
     marks = all_marks(purges)
     proposals = read_proposals(vault, LOCAL)
     named = {name for each in proposals for name in (*each.notes, *(path for path, *_ in (*each.edits, *each.sources)))}
     drop_proposals(vault, notes=[name for name in named if {mark(name), mark(name, Of.NOTE)} & marks])
+    clear_local_state(vault, marks, list(_purged_sessions(vault, purges)))
+
+
+def _purged_sessions(vault: Vault, purges: list[PastCommit]) -> Iterator[str]:
     for session in list_sessions(vault):
         reaching = (marks_of(past) for past in purges if past.moment.timestamp() + 1 >= session.started)
         own = {mark(session.id, Of.SESSION), mark(session.id, Of.EVENTS), mark(session.project, Of.PROJECT)}
         if any(own & found for found in reaching):
-            delete_session(vault, session.id)
-    drop_index(vault)
+            yield session.id
 
 
 def _ref_steps(vault: Vault, dropped: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tyl.history.merging import Clash
-from tyl.host import git
+from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.failures import explain
 from tyl.host.files import locked
@@ -22,7 +22,6 @@ from tyl.vault.hand_edits import HeldBack
 from tyl.vault.vault import SETTINGS_FILE, Vault
 
 ATTEMPTS = 10
-LOCK_FILE = "sync.lock"
 
 
 class Synced(NamedTuple):
@@ -38,7 +37,7 @@ class Synced(NamedTuple):
 def sync(vault: Vault, *, pull: bool = True, push: bool = True) -> Synced:
     """One runs at a time. How it went is kept for `status`."""
     remote = require_remote(vault)
-    with locked(vault.state / LOCK_FILE):
+    with locked(vault.state / local_state.SYNC_LOCK):
         try:
             synced = _sync(vault.root, remote, pull, push)
         except (TylError, OSError) as error:

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from tyl.history.merging import Clash
-from tyl.host import git
+from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.sync.exchange import fetch_branch, start_syncing_in_background, sync
@@ -13,8 +13,6 @@ from tyl.sync.remote import find_remote, full_address, set_remote
 from tyl.vault.setup import make_repository, set_up_vault
 from tyl.vault.vault import SETTINGS_FILE, Vault
 
-_CLONING = "cloning"
-
 
 def join(root: Path, url: str, machine: str | None) -> tuple[Vault, list[Clash]]:
     """Notes that are already at `root` are merged with the remote's, and go up only once the user syncs."""
@@ -22,7 +20,8 @@ def join(root: Path, url: str, machine: str | None) -> tuple[Vault, list[Clash]]
     is_new = not root.exists() or (root.is_dir() and not any(root.iterdir()))
     if is_new:
         _clone_or_leave_nothing(root, address)
-    elif is_new := (Vault(root).state / _CLONING).exists():  # killed halfway; its files are not the user's to adopt
+    elif is_new := (Vault(root).state / local_state.CLONING).exists():
+        # It was killed halfway, so its files are not the user's to adopt.
         _clone(root, address)
     vault, _ = set_up_vault(root, machine)
     if not is_new:
@@ -50,7 +49,7 @@ def _connect(vault: Vault, address: str) -> None:
 def _clone(root: Path, address: str) -> None:
     """Not `git clone`, which would check files out before they are inspected."""
     make_repository(root)
-    write_atomic(unfinished := Vault(root).state / _CLONING, "", durable=False)
+    write_atomic(unfinished := Vault(root).state / local_state.CLONING, "", durable=False)
     remote, tip = fetch_branch(Vault(root), set_remote(Vault(root), address))
     if not tip or git.read_blobs(root, [f"{tip}:{SETTINGS_FILE}"])[0] is None:
         raise TylError(f"{remote.shown} holds no vault; run `tyl sync --remote URL` on the first machine.")

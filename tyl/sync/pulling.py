@@ -10,7 +10,7 @@ from typing import NamedTuple
 lazy import tomlkit
 
 from tyl.history.merging import Clash, Kind, original_of
-from tyl.host import git
+from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.host.settings import Settings
@@ -26,8 +26,6 @@ lazy from tyl.history.merging_commits import merge_trees
 lazy from tyl.sync.late_purges import purged_like
 lazy from tyl.sync.updating_files import arrive
 lazy from tyl.vault.setup import prepare_clone
-
-_ARRIVING = "arriving"  # holds the commit whose files are being written
 
 _MADE_BY_HOSTS = r"(?i)(?:readme|licen[cs]e)(?:\.\w+)?|\.gitignore"
 
@@ -54,9 +52,9 @@ def move_to(vault: Vault, head: str | None, target: str, *, resumable: bool = Tr
     changes = changes_between(vault, head, target)
     inspect(vault, head, changes)
     if resumable:
-        write_atomic(vault.state / _ARRIVING, target, durable=False)
+        write_atomic(vault.state / local_state.ARRIVING, target, durable=False)
     clashes = arrive(vault, head, target, changes)
-    (vault.state / _ARRIVING).unlink(missing_ok=True)
+    (vault.state / local_state.ARRIVING).unlink(missing_ok=True)
     paths = [change.path for change in changes]
     clashes += _from_elsewhere(vault, changes)
     if SETTINGS_FILE in paths:
@@ -73,7 +71,7 @@ def commit_local_work(root: Path) -> tuple[Pulled, HandEdits]:
 
 def _finish_interrupted(vault: Vault) -> Pulled:
     """Complete a pull that was killed, before the files that it had written are taken for hand edits."""
-    record = vault.state / _ARRIVING
+    record = vault.state / local_state.ARRIVING
     if not record.exists():
         return Pulled([], [])
     with writing(vault):

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from tyl.host import clock, git
+from tyl.host import clock, git, local_state
 from tyl.host.errors import TylError, UsageError
 from tyl.host.files import write_atomic
 from tyl.host.messages import counted
@@ -117,12 +117,12 @@ def local_time(moment: str) -> str:
 
 def record_attempt(vault: Vault, failure: str | None) -> None:
     succeeded = _last_attempt(vault)[0] if failure else clock.now()
-    write_atomic(vault.state / "last-sync.json", json.dumps([succeeded, failure]), durable=False)
+    write_atomic(vault.state / local_state.LAST_SYNC, json.dumps([succeeded, failure]), durable=False)
 
 
 def _last_attempt(vault: Vault) -> tuple[str | None, str | None]:
     try:
-        succeeded, failure = json.loads((vault.state / "last-sync.json").read_bytes())
+        succeeded, failure = json.loads((vault.state / local_state.LAST_SYNC).read_bytes())
     except FileNotFoundError, ValueError:
         return None, None
     return succeeded, failure

@@ -14,7 +14,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tyl.host import failures, git
+from tyl.host import failures, git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import FileIdentity, identity, is_plain, locked, replace, write_atomic
 from tyl.host.messages import one_line
@@ -58,7 +58,7 @@ def save(vault: Vault, files: Mapping[str, str | bytes | None], change: Change) 
             _keep_hand_edits(vault, {path: text for path, text in now.items() if text is not None}, free)
         # Not by the time: Windows gives two saves the same, and a clock can be set back.
         number = max((int(waiting.stem) for waiting in waiting_saves(vault)), default=0) + 1
-        record = vault.state / "saves" / f"{number:09}.planned"
+        record = vault.state / local_state.SAVES / f"{number:09}.planned"
         write_atomic(record, json.dumps([message := commit_message(vault, change), texts]), durable=False)
         try:
             with packing(vault, texts.values()) if len(texts) > FEW_FILES else nullcontext():
@@ -78,7 +78,7 @@ def save(vault: Vault, files: Mapping[str, str | bytes | None], change: Change) 
 
 
 def waiting_saves(vault: Vault) -> list[Path]:
-    return sorted((vault.state / "saves").glob("[0-9]*"))
+    return sorted((vault.state / local_state.SAVES).glob("[0-9]*"))
 
 
 @contextmanager
@@ -86,7 +86,7 @@ def writing(vault: Vault) -> Iterator[None]:
     """Be the only writer. Hold this around a read, a change and its save."""
     if (found := vault.settings.get("format", FORMAT)) > FORMAT:
         raise TylError(f"This vault has format {found} and this tyl writes format {FORMAT}; upgrade tyl to change it.")
-    with locked(vault.state / "write.lock") as is_outermost:
+    with locked(vault.state / local_state.WRITE_LOCK) as is_outermost:
         if is_outermost:  # an interrupted save is finished before anything is decided from the files
             commit_waiting(vault)
         yield
@@ -233,8 +233,8 @@ def commit_message(vault: Vault, change: Change) -> str:
 # in place, and takes it as a second name of that draft. So a lock that a kill leaves is tyl's if it is the same file.
 def update_index(vault: Vault, *options: str, stdin: str = "") -> None:
     """Run `git update-index`, waiting a little for another program's lock."""
-    index, drafts = vault.state.parent / "index", vault.state / "staging"
-    with locked(vault.state / "write.lock"):
+    index, drafts = vault.state.parent / "index", vault.state / local_state.STAGING
+    with locked(vault.state / local_state.WRITE_LOCK):
         for _ in range(ATTEMPTS):
             _clear(drafts, index)
             _wait_for_others(index)

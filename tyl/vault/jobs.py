@@ -5,7 +5,7 @@ from contextlib import suppress
 from enum import StrEnum
 lazy import zlib
 
-from tyl.host import git
+from tyl.host import git, local_state
 from tyl.host.files import write_atomic
 from tyl.vault.vault import Vault
 
@@ -25,19 +25,20 @@ class Job(StrEnum):
 def ask(vault: Vault, job: Job, detail: str = "") -> None:
     """Queue a job. Where the vault cannot be written, as in an agent's sandbox, a later session asks again."""
     with suppress(OSError):
-        write_atomic(vault.state / "jobs" / f"{job}-{zlib.crc32(git.encode(detail)):08x}", detail, durable=False)
+        name = f"{job}-{zlib.crc32(git.encode(detail)):08x}"
+        write_atomic(vault.state / local_state.JOBS / name, detail, durable=False)
         wake(vault)
 
 
 def wake(vault: Vault) -> None:
     with suppress(OSError):
-        (vault.state / "wake").touch()
+        (vault.state / local_state.WAKE).touch()
 
 
 def take_wake_up(vault: Vault) -> bool:
     """True for one caller after a job was asked for: that one starts the worker."""
     try:
-        (vault.state / "wake").unlink()
+        (vault.state / local_state.WAKE).unlink()
     except OSError:
         return False
     return True
@@ -52,14 +53,14 @@ def take_next(vault: Vault) -> tuple[Job, str] | None:
     if not (queued := _next(vault)):
         return None
     job, name = queued
-    detail = git.decode((file := vault.state / "jobs" / name).read_bytes())
+    detail = git.decode((file := vault.state / local_state.JOBS / name).read_bytes())
     file.unlink()
     return job, detail
 
 
 def _next(vault: Vault) -> tuple[Job, str] | None:
     try:
-        names = os.listdir(vault.state / "jobs")
+        names = os.listdir(vault.state / local_state.JOBS)
     except OSError:
         return None
     return next(((job, name) for job in Job for name in names if name.startswith(f"{job}-")), None)

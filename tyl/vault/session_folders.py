@@ -9,6 +9,7 @@ from typing import NamedTuple
 lazy import shutil
 lazy from hashlib import sha256
 
+from tyl.host import local_state
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.vault.vault import Caller, Vault
@@ -35,7 +36,7 @@ class Session(NamedTuple):
 
 
 def events_folder(vault: Vault) -> Path:
-    return vault.state / "events"
+    return vault.state / local_state.EVENTS
 
 
 def search_folder(vault: Vault) -> Path:

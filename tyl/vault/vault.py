@@ -10,7 +10,7 @@ lazy import re
 lazy from fnmatch import fnmatchcase
 lazy from unicodedata import normalize
 
-from tyl.host import git
+from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import is_plain
 from tyl.host.projects import Project, find_project, remote_id
@@ -37,9 +37,9 @@ class Vault:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.state = git.git_folder(root) / "tyl"
+        self.state = git.git_folder(root) / local_state.FOLDER
         self.settings = Settings(root / SETTINGS_FILE)
-        self.local = Settings(self.state / "local.toml")
+        self.local = Settings(self.state / local_state.SETTINGS)
 
     @property
     def machine(self) -> str:

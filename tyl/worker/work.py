@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from tyl.host import failures, git
+from tyl.host import failures, git, local_state
 from tyl.host.files import BusyError, locked
 from tyl.vault.commits import CannotCommitError, refresh_index
 from tyl.vault.index.freshness import read_index
@@ -29,7 +29,7 @@ def work(root: Path) -> None:
     # Whoever holds the lock looks at the queue again after letting go, so a job is never left between two workers.
     with suppress(BusyError):
         while any_queued(vault):
-            with locked(vault.state / "worker.lock", HANDOVER_SECONDS):
+            with locked(vault.state / local_state.WORKER_LOCK, HANDOVER_SECONDS):
                 while queued := take_next(vault):
                     try:
                         _run(Vault(root), *queued)

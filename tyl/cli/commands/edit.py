@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tyl.cli.options import caller_of
+from tyl.host import local_state
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.host.secrets.redact import redact
@@ -30,6 +31,6 @@ def run(args: Namespace) -> Report:
     try:
         edited = replace_text(caller, note, before, after)
     except TylError as error:
-        write_atomic(kept := caller.vault.state / "unsaved" / Path(note.path).name, redact(after).text)
+        write_atomic(kept := caller.vault.state / local_state.UNSAVED / Path(note.path).name, redact(after).text)
         raise TylError(f"{error} Your text is in {kept}.") from error
     return Report(edited, "\n".join([f"{edited.action.title()}: {edited.name}", *redacted_text(edited.redacted)]))

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from tyl.drift.code.definitions import Definition, Role, definitions, may_have_grammar
 from tyl.drift.code.verdicts import is_prose, is_test, last_name, load, read_file, signature, store
-from tyl.host import git
+from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import LOCK_WAIT_SECONDS, locked
 from tyl.host.messages import one_line, progress
@@ -51,7 +51,7 @@ def search_code(caller: Caller, query: str, limit: int = 10) -> CodeResults:
     root, model = caller.project.root, current_model()
     name = f"{zlib.crc32(ascii((VERSION, str(root), model and model.fingerprint)).encode()):08x}"
     try:
-        matches = _matches(caller.vault.state / "index" / "code" / name, root, query, limit)
+        matches = _matches(caller.vault.state / local_state.INDEX / "code" / name, root, query, limit)
     except OSError as error:
         if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
             raise

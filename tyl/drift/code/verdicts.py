@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tyl import __version__
+from tyl.host import local_state
 from tyl.host.files import write_atomic
 from tyl.vault.vault import Vault
 
@@ -97,7 +98,7 @@ def subjects(anchors: Iterable[str], commit: str, uncommitted: bool = False) -> 
 
 def cache_file(vault: Vault, *about: object) -> Path:
     """Another release of tyl, which may judge or store differently, has other files."""
-    return vault.state / "index" / "drift" / f"{zlib.crc32(ascii((__version__, *about)).encode()):08x}"
+    return vault.state / local_state.INDEX / "drift" / f"{zlib.crc32(ascii((__version__, *about)).encode()):08x}"
 
 
 def load(file: Path) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from tyl.host import failures
+from tyl.host import failures, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import locked
 from tyl.host.messages import progress as with_progress_bar
@@ -52,7 +52,7 @@ def crystallize(vault: Vault, sessions: Iterable[Session], trigger: Trigger) -> 
     results = []
     limits: dict[str, str] = {}  # by client, once its model has reported one
     for session in with_progress_bar(sorted(sessions, key=lambda session: session.last_activity), "Crystallizing"):
-        with locked(vault.state / "crystallize.lock", _LOCK_WAIT_SECONDS):
+        with locked(vault.state / local_state.CRYSTALLIZE_LOCK, _LOCK_WAIT_SECONDS):
             if session.client in limits:
                 results.append(Crystallized(session.id, session.client, SessionOutcome.WAITING, limits[session.client]))
             elif is_known(vault, session.id):
@@ -80,7 +80,7 @@ def set_aside(vault: Vault, session: Session) -> None:
 
 def start_over(vault: Vault, session: Session) -> None:
     """Have a session read again from its start, into the same session note."""
-    with locked(vault.state / "crystallize.lock", _LOCK_WAIT_SECONDS):
+    with locked(vault.state / local_state.CRYSTALLIZE_LOCK, _LOCK_WAIT_SECONDS):
         before = read_progress(vault, session.id)
         write_progress(vault, session.id, Progress(note=before.note, written=before.written))
         unsettle(vault, session.id)

@@ -12,6 +12,7 @@ from pathlib import Path
 lazy import shutil
 lazy import tempfile
 
+from tyl.host import local_state
 from tyl.host.errors import TylError
 from tyl.host.files import LOCK_WAIT_SECONDS, locked
 from tyl.host.projects import head_mark
@@ -70,20 +71,20 @@ def peek_index[Answer](vault: Vault, query: Callable[[Index], Answer]) -> Answer
 
 def drop_index(vault: Vault) -> None:
     """Delete all that is derived. The next read builds it again."""
-    with locked(index_lock(indexes := vault.state / "index")):
+    with locked(index_lock(indexes := vault.state / local_state.INDEX)):
         _delete(indexes)
 
 
 def index_lock(indexes: Path) -> Path:
     """Held to change or copy any index in this folder."""
-    return indexes.with_suffix(".lock")
+    return indexes.with_name(local_state.INDEX_LOCK)
 
 
 def index_folder(vault: Vault) -> Path:
     """Named for all that an index depends on besides the notes, so that a change starts a new one."""
     model = current_model()
     depends_on = (VERSION, SEARCH_VERSION, model and model.fingerprint, vault.layout)
-    return vault.state / "index" / f"notes-{zlib.crc32(ascii(depends_on).encode()):08x}"
+    return vault.state / local_state.INDEX / f"notes-{zlib.crc32(ascii(depends_on).encode()):08x}"
 
 
 def _read_updated[Answer](vault: Vault, folder: Path, query: Callable[[Index], Answer], hurried: bool) -> Answer:

@@ -1,7 +1,33 @@
-# `mkdocs build` renders the manual in docs/ with this. `tyl site` inherits all but the name, folders and markdown.
+# `mkdocs build` renders the manual in docs/ with this. `tyl site` inherits all but the name, folders, nav and markdown.
 site_name: tyl
 docs_dir: docs
 site_dir: build/docs
+
+nav:
+  - Set up: [index.md, upgrading.md, clients.md, import.md]
+  - Teach: [learning.md, primer.md, mind.md]
+  - Find and read: [search.md, site.md, obsidian.md]
+  - Keep it true: [drift.md, dreams.md, history.md]
+  - Share and separate: [sync.md, privacy.md]
+  - troubleshooting.md
+  - Reference:
+      - commands.md
+      - settings.md
+      - vault-format.md
+      - reliability.md
+      - reference/clients.md
+      - reference/import.md
+      - reference/learning.md
+      - reference/primer.md
+      - reference/mind.md
+      - reference/search.md
+      - reference/site.md
+      - reference/drift.md
+      - reference/dreams.md
+      - reference/history.md
+      - reference/sync.md
+  - benchmarks.md
+  - architecture.md
 
 theme:
   name: material

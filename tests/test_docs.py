@@ -57,6 +57,11 @@ def test_links_lead_to_pages_and_headings(page):
             assert heading in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
 
 
+def test_the_menu_lists_every_page():
+    listed = re.findall(r"[\w/-]+\.md\b", (ROOT / "mkdocs.yml").read_text(encoding="utf-8"))
+    assert sorted(ROOT / "docs" / name for name in listed) == PAGES[1:]
+
+
 def test_the_command_reference_is_current():
     assert PAGE.read_text(encoding="utf-8") == reference(), "run `python -m tests.harness.reference`"
 

@@ -18,6 +18,7 @@ from tyl.vault.jobs import Job, ask
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note, Source, Status
 from tyl.vault.vault import SYSTEM, Caller, Vault
 lazy from tyl.drift.inferred_anchors import infer
+lazy from tyl.vault.git_log import walk
 
 SHELF_LIFE_DAYS = {"fact": 30, "status": 60, "reference": 90}
 UNCONFIRMED_UPDATES = 3
@@ -196,25 +197,14 @@ def agent_updates(vault: Vault, notes: Sequence[Note], *, quick: bool) -> dict[s
     if not counted_head or git.attempt(vault.root, "merge-base", "--is-ancestor", counted_head, head).status:
         counted_head = ""
     counts = dict(counts) if counted_head else {}
-    for source, action, path in _changes(vault, f"{counted_head}..{head}" if counted_head else head):
-        if action != "M" or source in ("", Source.USER):
-            counts.pop(path, None)
-        elif source == Source.AGENT:
-            counts[path] = counts.get(path, 0) + 1
+    for past in walk(vault, "--reverse", "--no-renames", start=f"{counted_head}..{head}" if counted_head else head):
+        for change in past.files:
+            if change.kind != "changed" or past.source in ("", Source.USER):
+                counts.pop(change.path, None)
+            elif past.source == Source.AGENT:
+                counts[change.path] = counts.get(change.path, 0) + 1
     store(file, (mark, head, counts))
     return counts
-
-
-def _changes(vault: Vault, commits: str) -> Iterator[tuple[str, str, str]]:
-    """Who made each change, whether it added, modified or deleted, and the path; oldest first."""
-    source_line = "--format=>%(trailers:key=Tyl-Source,valueonly,separator=%x20)"
-    options = ("--reverse", "--date-order", "--no-merges", "--no-renames", "--name-status", "-z", source_line)
-    fields, source = iter(git.fields(git.run(vault.root, "log", *options, commits, "--"))), ""
-    for field in map(str.strip, fields):
-        if field.startswith(">"):
-            source = field[1:].rpartition(" ")[2]
-        elif field:
-            yield source, field, next(fields)
 
 
 def _modified(file: os.PathLike[str]) -> float:

@@ -17,10 +17,10 @@ from tyl.drift.code.verdicts import (
     Verdict,
     cache_file,
     load,
-    signature,
     store,
 )
 from tyl.host import git
+from tyl.host.files import signature
 from tyl.host.projects import head_mark
 from tyl.vault.jobs import Job, ask
 from tyl.vault.vault import Vault

@@ -122,7 +122,7 @@ def _finding(note: Note, subject: Subject, verdict: Verdict) -> Finding:
         message = f"{what} was moved to `{successor}`{_when(verdict)}."
     elif verdict.fate is Fate.GONE:
         kind = FindingKind.GONE
-        message = f"{what} is gone{f' from {subject.paths[0]}' * bool(subject.symbol)}"
+        message = f"{what} is gone from {subject.paths[0]}" if subject.symbol else f"{what} is gone"
         message += f": it was removed or replaced{_when(verdict)}." if verdict.commit else "."
     elif verdict.fate is Fate.CHANGED:
         kind = FindingKind.CHANGED

@@ -58,8 +58,7 @@ def infer(index: Index, root: Path, notes: Sequence[Note]) -> list[Note]:
 
 
 def _first_parents(repo: Repository) -> list[tuple[int, str]]:
-    rows = repo.output("rev-list", "--first-parent", "--timestamp", "HEAD", "--").splitlines()
-    return [(int(time), commit) for time, commit in map(str.split, rows)]
+    return [(time, commit) for commit, time in repo.commit_times("--first-parent", "HEAD").items()]
 
 
 def _commits(repo: Repository, line: list[tuple[int, str]], vault_root: Path, note: Note) -> tuple[str, str]:

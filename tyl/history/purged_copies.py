@@ -1,12 +1,11 @@
 """Take what was purged out of `.git/tyl/`, as `local_state` says of each entry."""
 
-import shutil
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from tyl.history.purged_lines import scrubbed
 from tyl.host import local_state
-from tyl.host.files import locked, write_atomic
+from tyl.host.files import delete_tree, locked, write_atomic
 from tyl.vault.session_folders import LOG_FILE, delete_session, events_folder
 from tyl.vault.vault import Vault
 
@@ -18,9 +17,7 @@ def clear_local_state(vault: Vault, marks: frozenset[str], sessions: Iterable[st
         (vault.state / local_state.UNSAVED / PurePosixPath(path).name).unlink(missing_ok=True)
     with locked(vault.state / local_state.INDEX_LOCK):
         for entry in local_state.deleted_on_purge(vault.state):
-            if entry.is_file():
-                entry.unlink(missing_ok=True)
-            shutil.rmtree(entry, ignore_errors=True)
+            delete_tree(entry)
 
 
 def _sift_events(vault: Vault, marks: frozenset[str], sessions: Iterable[str]) -> None:

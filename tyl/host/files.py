@@ -1,12 +1,14 @@
-"""Atomic writes, locks, and the folders where tyl keeps its own files."""
+"""Atomic writes, locks, telling whether a file has changed, and the folders where tyl keeps its own files."""
 
 import os
+import stat
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+lazy import shutil
 
 lazy from filelock import FileLock, Timeout
 
@@ -27,8 +29,22 @@ class FileIdentity(NamedTuple):
     size: int
 
 
+def signature(path: str | Path, *, plain_only: bool = False) -> str:
+    """What a cache keeps to tell later that a file has changed: its two times and its size. Empty if there is none.
+
+    With `plain_only`, a symlink or a folder counts as none.
+    """
+    try:
+        found = os.stat(path, follow_symlinks=not plain_only)
+    except OSError:
+        return ""
+    if plain_only and not stat.S_ISREG(found.st_mode):
+        return ""
+    return f"{found.st_mtime_ns} {found.st_ctime_ns} {found.st_size}"
+
+
 def identity(path: Path) -> FileIdentity | None:
-    """Differs once the file has been changed or replaced. None if there is none."""
+    """For git's locks, refs and index, which git can replace within one tick of the clock. None if there is none."""
     try:
         found = path.stat()
     except FileNotFoundError, NotADirectoryError:
@@ -102,6 +118,13 @@ def replace(draft: Path, path: Path) -> None:
         except PermissionError:
             time.sleep(0.05)
     return os.replace(draft, path)
+
+
+def delete_tree(path: Path) -> None:
+    """A folder or a file, as far as it can be deleted."""
+    if path.is_file():
+        path.unlink(missing_ok=True)
+    shutil.rmtree(path, ignore_errors=True)
 
 
 @contextmanager

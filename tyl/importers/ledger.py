@@ -7,7 +7,7 @@ from contextlib import suppress
 from hashlib import blake2b
 from typing import NamedTuple
 
-from tyl.host import git
+from tyl.vault.git_log import lines_undone
 from tyl.vault.logs import appended, read_log
 from tyl.vault.vault import Vault
 
@@ -58,9 +58,7 @@ def _record(facts: Mapping[str, object]) -> Record:
 def _ever_logged(vault: Vault) -> Iterable[Record]:
     if not (logs := sorted((vault.root / f"{vault.folder}journal/log").glob(f"*/{LOG}.jsonl"))):
         return
-    options = ("--format=", "--patch", "--unified=0", "--no-color", "--no-ext-diff", "--full-history", "--text")
-    patches = git.run(vault.root, "log", *options, "--grep=^Tyl-Action: undo$", "--", *map(str, logs))
-    for line in patches.split("\n"):
+    for line in lines_undone(vault, map(str, logs)):
         with suppress(ValueError):
-            if line.startswith("-{"):
-                yield _record(json.loads(line[1:]))
+            if line.startswith("{"):
+                yield _record(json.loads(line))

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from tyl.host import git
 from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
 from tyl.mind.memos import LOG, Memo, Priority, as_memos, is_for
@@ -18,6 +17,7 @@ from tyl.vault.notes.names import wikilink
 from tyl.vault.notes.note import Note, Status
 from tyl.vault.notes.writer import with_properties
 from tyl.vault.vault import Caller, Vault, require_person
+lazy from tyl.vault.git_log import recent_machines
 
 RECENT_COMMITS = 2000
 
@@ -76,5 +76,4 @@ def _find(caller: Caller, wanted: str) -> Note:
 
 
 def _machines(vault: Vault) -> list[str]:
-    names = git.run(vault.root, "log", f"-{RECENT_COMMITS}", "--format=%(trailers:key=Tyl-Machine,valueonly)")
-    return sorted({vault.machine, *filter(None, names.splitlines())})
+    return sorted({vault.machine, *recent_machines(vault, RECENT_COMMITS)})

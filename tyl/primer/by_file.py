@@ -8,7 +8,7 @@ from pathlib import Path
 lazy from fnmatch import fnmatchcase
 
 from tyl.host import local_state
-from tyl.host.files import write_atomic
+from tyl.host.files import signature, write_atomic
 from tyl.host.projects import head_mark
 from tyl.vault.vault import SETTINGS_FILE, Caller, Vault
 lazy from tyl.primer.serving import Injection, injection, servable, unless_busy
@@ -83,11 +83,11 @@ def _listing(vault: Vault) -> str | None:
     with suppress(OSError, ValueError, LookupError):
         text = file.read_bytes().decode()
         header = json.loads(text.partition("\n")[0])
-        if header["head"] == head and all(_signature(source) == seen for source, seen in header["sources"].items()):
+        if header["head"] == head and all(signature(source) == seen for source, seen in header["sources"].items()):
             return text
     index = vault.state / local_state.INDEX
     watched = (vault.root / SETTINGS_FILE, index, *index.glob("*/catalog*"))
-    sources = {str(source): _signature(source) for source in watched}
+    sources = {str(source): signature(source) for source in watched}
     if (keys := peek_index(vault, lambda index: (index.keys("glob"), index.keys("file")))) is None:
         return None
     globs, files = (sorted({key for key, _ in pairs}) for pairs in keys)
@@ -95,11 +95,3 @@ def _listing(vault: Vault) -> str | None:
     with suppress(OSError):
         write_atomic(file, text, durable=False)
     return text
-
-
-def _signature(path: str | Path) -> list[int] | None:
-    try:
-        found = os.stat(path)
-    except OSError:
-        return None
-    return [found.st_mtime_ns, found.st_size]

@@ -12,6 +12,7 @@ from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.vault.branches import Commit, write_commits
 from tyl.vault.commits import Change, commit_message
+from tyl.vault.git_log import messages
 from tyl.vault.notes.header import cut
 from tyl.vault.notes.note import Source
 from tyl.vault.vault import Author, Vault
@@ -105,12 +106,11 @@ def own_branch(vault: Vault) -> str:
 
 def read_proposals(vault: Vault, revisions: Sequence[str] = EVERYWHERE) -> list[Proposal]:
     """Oldest first, once for each branch that holds it. A commit that tyl did not write is passed over."""
-    options = ("-z", "--reverse", "--topo-order", "--format=%H%n%B", "--ignore-missing")
-    log = git.run(vault.root, "log", *options, *revisions, "--not", f"refs/heads/{vault.main}", "--")
+    log = messages(vault, "--reverse", "--topo-order", *revisions, "--not", f"refs/heads/{vault.main}")
     found = []
-    for record in git.fields(log):
+    for commit, message in log.items():
         with suppress(ValueError, LookupError, TypeError):
-            found.append(_parsed(*record.rstrip().split("\n", 1)))
+            found.append(_parsed(commit, message.rstrip()))
     return found
 
 

@@ -28,6 +28,7 @@ from tyl.review.waiting import (
     unlearning,
 )
 from tyl.vault.commits import Change, save, writing
+from tyl.vault.git_log import messages
 from tyl.vault.logs import appended, read_log
 from tyl.vault.vault import USER, Vault
 from tyl.vault.working_tree import obstacle
@@ -161,12 +162,11 @@ def _ending(vault: Vault, pull: PullRequest, view: View | None, *, has_landed: b
 def _landed(vault: Vault, pull: PullRequest) -> set[str]:
     """The proposals that have been on main: by their content, which a squash keeps, or else by their trailer."""
     paths = sorted({edit.path for offer in pull.offered for edit in offer.edits})
-    options = ("--full-history", "--ignore-missing", "-z", "--format=%H%n%B")
-    log = git.fields(git.run(vault.root, "log", *options, "HEAD", f"^{pull.base}", "--", *paths))
-    wanted = [(record.partition("\n")[0], path) for record in log for path in paths]
+    log = messages(vault, "--full-history", "HEAD", f"^{pull.base}", paths=paths)
+    wanted = [(commit, path) for commit in log for path in paths]
     texts = stored_texts(vault, [f"{commit}:{path}" for commit, path in wanted])
     seen = {(path, fingerprint(text)) for (_, path), text in zip(wanted, texts, strict=True)}
-    named = set(re.findall(r"(?m)^\s*Tyl-Proposal: (\w+)", "\n".join(log)))
+    named = set(re.findall(r"(?m)^\s*Tyl-Proposal: (\w+)", "\n".join(log.values())))
     created = {path for path, found in seen if found != ABSENT}
     return {
         offer.id

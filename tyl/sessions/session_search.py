@@ -1,7 +1,6 @@
 """Search captured sessions, with the engine that searches notes. Its index is brought up to date by each search."""
 
 import json
-import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import NamedTuple
 
 from tyl.host.files import locked, write_atomic
 from tyl.host.messages import progress
-from tyl.search.documents import DamagedError, Document, Filter, Match
+from tyl.search.documents import Document, Filter, Match
 from tyl.search.engine import Engine
+from tyl.search.rebuilding import rebuilding_if_damaged
 from tyl.search.search_model import current_model
 from tyl.vault.events import Event, EventKind, read_events
 from tyl.vault.session_folders import LOG_FILE, Session, list_sessions, search_folder, session_folder
@@ -47,11 +47,7 @@ def search_sessions(vault: Vault, query: str, *, client: str = "", limit: int = 
         return engine.search(query, where, limit * _PASSAGES_PER_HIT)
 
     with locked(folder.with_suffix(".lock")):
-        try:
-            matches = search()
-        except DamagedError:
-            shutil.rmtree(folder, ignore_errors=True)
-            matches = search()
+        matches = rebuilding_if_damaged(folder, search)
     hits: dict[str, SessionHit] = {}
     for match in matches:
         position, _, session = match.key.partition(" ")

@@ -96,7 +96,8 @@ def _group(index: Index, scope: Scope, note: Note) -> list[Note]:
     }
     visible = [other for _, other in sorted(others.items()) if index.admits(scope, other)]
     # Once either is superseded or archived, two ordinary notes no longer disagree.
-    return [note, *(o for o in visible if original_of(o.path) or o.status is note.status is Status.CURRENT)]
+    is_current = note.status is Status.CURRENT
+    return [note, *(o for o in visible if original_of(o.path) or (is_current and o.status is Status.CURRENT))]
 
 
 def _side(vault: Vault | None, note: Note, group: list[Note]) -> Side:

@@ -13,6 +13,7 @@ from tyl.vault.notes.note import Note
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.words import fingerprint, literals, same_words
 from tyl.vault.vault import Vault
+lazy from tyl.vault.git_log import walk
 
 LOG = "forgotten"
 # Entries with `particulars` are a sorted set of hashed stems. These two patterns are part of that stored form.
@@ -82,9 +83,9 @@ def _had_order(vault: Vault, entry: LogEntry, text: str) -> bool:
     """A set of stems has no order, but the commit that logged it deleted the note, unless that was only proposed."""
     line = json.dumps({"time": entry.time, **entry.facts}, ensure_ascii=False)
     log = f"{vault.folder}journal/log/{entry.machine}/{LOG}.jsonl"
-    options = ("--pickaxe-all", "--full-diff", "--format=", "--raw", "--no-abbrev", "--no-renames")
-    listed = git.run(vault.root, "log", f"-S{line}", *options, "--", log)
-    deleted = git.read_blobs(vault.root, re.findall(r"(?m)^:\d+ 0+ (\w+) ", listed))
+    commits = walk(vault, f"-S{line}", "--pickaxe-all", "--full-diff", "--no-renames", paths=(log,))
+    blobs = [file.before for past in commits for file in past.files if file.kind == "deleted"]
+    deleted = git.read_blobs(vault.root, blobs)
     notes = (read_note("forgotten.md", data or b"") for data in deleted)
     originals = [said for note in notes for said in (note.body, note.title, note.quote) if _stems(said) == _stems(text)]
     return any(same_words(said, text) for said in originals) if originals else bool(entry.facts.get("words"))

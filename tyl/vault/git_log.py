@@ -1,4 +1,4 @@
-"""Read the vault's commits, each with who made it and the files that it changed."""
+"""The one reader of git's log: the vault's commits, each with who made it and the files that it changed."""
 
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
@@ -15,7 +15,7 @@ _LOG = (
     "log", "--no-merges", "--date-order", "--root", "--raw", "--no-abbrev", "-M", "-z", "--encoding=UTF-8",
     "--format=%H%x00%aI%x00%s%x00%(trailers:only,unfold)",
 )  # fmt: skip
-_KINDS = {"A": "added", "D": "deleted", "R": "renamed"}
+_KINDS = {"A": "added", "C": "added", "D": "deleted", "R": "renamed"}
 
 
 class FileChange(NamedTuple):
@@ -93,25 +93,51 @@ def histories(vault: Vault) -> dict[str, list[PastCommit]]:
     return found
 
 
-def walk(vault: Vault, *options: str, start: str = "HEAD", paths: tuple[str, ...] = ()) -> Generator[PastCommit]:
-    """`git log` with these options, read only as far as the caller goes."""
-    with closing(_words(vault, *_LOG, *options, start, "--", *paths)) as words:
+def walk(
+    vault: Vault, *options: str, start: str = "HEAD", paths: tuple[str, ...] = (), as_patterns: bool = False
+) -> Generator[PastCommit]:
+    """`git log` with these options, read only as far as the caller goes. `as_patterns` allows pathspec magic."""
+    env = {"GIT_LITERAL_PATHSPECS": "0"} if as_patterns else None
+    with closing(_words(vault, *_LOG, *options, start, "--", *paths, env=env)) as words:
         word = next(words, "")
         while word:
             head = (word, next(words), next(words), next(words))
             files = []
             while (word := next(words, "").lstrip("\n")).startswith(":"):
-                files.append(_file_change(word, words))
+                files.append(file_change(word, words))
             yield _commit(*head, tuple(files))
+
+
+def messages(vault: Vault, *revisions: str, paths: Iterable[str] = ()) -> dict[str, str]:
+    """The whole message of each commit, merges too, in git's order. A revision that does not exist is passed over."""
+    records = _words(vault, "log", "-z", "--format=%H%n%B", "--ignore-missing", *revisions, "--", *paths)
+    return dict(record.partition("\n")[::2] for record in records)
+
+
+def recent_machines(vault: Vault, commits: int) -> set[str]:
+    """Those that made any of the latest commits, merges too."""
+    return {past.machine for past in walk(vault, f"-{commits}", "--no-max-parents", "--no-patch") if past.machine}
+
+
+def lines_undone(vault: Vault, paths: Iterable[str]) -> list[str]:
+    """The lines that any `undo` has taken out of these files."""
+    options = ("--format=", "--patch", "--unified=0", "--no-color", "--no-ext-diff", "--full-history", "--text")
+    marked = ("--output-indicator-old=<", "--grep=^Tyl-Action: undo$")  # a "-" also opens each file's heading
+    patches = git.run(vault.root, "log", *options, *marked, "--", *paths)
+    return [line[1:] for line in patches.split("\n") if line.startswith("<")]
 
 
 def changes_between(vault: Vault, old: str | None, new: str, *, renames: bool = False) -> list[FileChange]:
     """How two commits differ. None stands for no files at all."""
     old = old or git.run(vault.root, "mktree").strip()
-    words = iter(
-        git.fields(git.run(vault.root, "diff-tree", "-r", "-z", "-M" if renames else "--no-renames", old, new))
-    )
-    return [_file_change(entry, words) for entry in words]
+    pairing = "-M" if renames else "--no-renames"
+    return file_changes(git.run(vault.root, "diff-tree", "-r", "-z", pairing, old, new))
+
+
+def file_changes(raw: str) -> list[FileChange]:
+    """From what a diff prints with `--raw -z`."""
+    words = iter(git.fields(raw))
+    return [file_change(entry, words) for entry in words]
 
 
 def last_shared(vault: Vault, one: str, other: str) -> list[str]:
@@ -132,8 +158,8 @@ def follow_renames(moved: dict[str, str], older: PastCommit) -> None:
     moved |= {file.old_path: moved.get(file.path, file.path) for file in older.files if file.kind == "renamed"}
 
 
-def _words(vault: Vault, *command: str) -> Generator[str]:
-    with git.start(vault.root, *command) as process:
+def _words(vault: Vault, *command: str, env: Mapping[str, str] | None = None) -> Generator[str]:
+    with git.start(vault.root, *command, env=env) as process:
         assert process.stdout and process.stderr
         rest = b""
         try:
@@ -146,15 +172,13 @@ def _words(vault: Vault, *command: str) -> Generator[str]:
             process.kill()
 
 
-def _file_change(entry: str, words: Iterator[str]) -> FileChange:
+def file_change(entry: str, words: Iterator[str]) -> FileChange:
+    """One entry of `--raw -z`, whose paths are the next words."""
     _, mode, before, after, score = entry.split()
     letter, old_path = score[0], next(words)
     path = next(words) if letter in "RC" else old_path
-    if letter == "C":
-        return FileChange("added", path, old_path, "", after, mode)
-    return FileChange(
-        _KINDS.get(letter, "changed"), path, old_path, before * (letter != "A"), after * (letter != "D"), mode
-    )
+    kind = _KINDS.get(letter, "changed")
+    return FileChange(kind, path, old_path, "" if kind == "added" else before, "" if kind == "deleted" else after, mode)
 
 
 def _commit(commit: str, date: str, subject: str, block: str, files: tuple[FileChange, ...]) -> PastCommit:

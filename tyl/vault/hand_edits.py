@@ -10,6 +10,7 @@ from tyl.host.secrets.redact import find_secrets
 from tyl.vault.commits import Change, commit_files, commit_message, commit_waiting, writing
 from tyl.vault.vault import USER, Vault
 from tyl.vault.working_tree import obstacle, status
+lazy from tyl.vault.git_log import file_changes
 
 PIECE_BYTES = 1_000_000
 OVERLAP_BYTES = 20_000  # more than the longest secret, a private key
@@ -41,9 +42,9 @@ def hold_back_staged(vault: Vault, index_file: str | None) -> tuple[list[HeldBac
     `git commit -a` and `git commit FILE` stage into an `index_file` of their own.
     """
     env = {"GIT_INDEX_FILE": index_file} if index_file else None
-    entries = git.fields(git.run(vault.root, "diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z", env=env))
-    staged = {path: entry.split()[3] for entry, path in zip(entries[::2], entries[1::2], strict=True)}
-    checked = {path: blob for path, blob in staged.items() if not vault.is_private(path)}
+    raw = git.run(vault.root, "diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z", env=env)
+    staged = {change.path: change.after for change in file_changes(raw)}
+    checked = {path: blob for path, blob in staged.items() if blob and not vault.is_private(path)}
     contents = zip(checked, git.read_blobs(vault.root, checked.values()), strict=True)
     secrets = [found for path, data in contents if (found := secret_in(path, data or b""))]
     # Leaving a file out of a merge would drop the other side's change to it.

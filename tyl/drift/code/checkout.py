@@ -26,6 +26,11 @@ class Repository:
     def output(self, *args: str, stdin: str = "") -> str:
         return git.decode(git.attempt(self.root, *args, stdin=stdin, env=OFFLINE).stdout)
 
+    def commit_times(self, *revisions: str) -> dict[str, int]:
+        """When each of these commits was made, in the order of `git rev-list`."""
+        rows = self.output("rev-list", "--timestamp", *revisions, "--").splitlines()
+        return {commit: int(time) for time, commit in map(str.split, rows)}
+
     @property
     def head(self) -> str:
         return self.commit("HEAD")

@@ -14,14 +14,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tyl.drift.code.definitions import Definition, Role, definitions, may_have_grammar
-from tyl.drift.code.verdicts import is_prose, is_test, last_name, load, read_file, signature, store
+from tyl.drift.code.verdicts import is_prose, is_test, last_name, load, read_file, store
 from tyl.host import git, local_state
 from tyl.host.errors import TylError
-from tyl.host.files import LOCK_WAIT_SECONDS, locked
+from tyl.host.files import LOCK_WAIT_SECONDS, locked, signature
 from tyl.host.messages import one_line, progress
 from tyl.host.secrets.redact import redact
-from tyl.search.documents import DamagedError, Document, Match
+from tyl.search.documents import Document, Match
 from tyl.search.engine import Engine
+from tyl.search.rebuilding import rebuilding_if_damaged
 from tyl.search.search_model import current_model
 from tyl.vault.vault import Caller
 
@@ -64,7 +65,7 @@ def search_code(caller: Caller, query: str, limit: int = 10) -> CodeResults:
         is_named = wanted in (symbol, last_name(symbol))
         is_shipped = not is_test(path)
         if is_named:
-            return True, is_shipped, (wanted == symbol) + match.relevance
+            return True, is_shipped, match.relevance + (1 if wanted == symbol else 0)
         return False, False, match.relevance * (1 if is_shipped else TEST_WEIGHT)
 
     return CodeResults(
@@ -88,11 +89,7 @@ def _matches(folder: Path, root: Path, query: str, limit: int) -> list[Match]:
         return engine.search(query, limit=max(limit, CANDIDATES))
 
     with locked(folder.with_suffix(".lock"), 10 * LOCK_WAIT_SECONDS):
-        try:
-            return ask()
-        except DamagedError:
-            shutil.rmtree(folder, ignore_errors=True)
-            return ask()
+        return rebuilding_if_damaged(folder, ask)
 
 
 def _update(engine: Engine, folder: Path, root: Path, blobs: Mapping[str, str]) -> None:

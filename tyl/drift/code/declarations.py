@@ -110,7 +110,8 @@ def reads_the_same(old: str, new: str, name: str) -> bool:
         ]
 
     before, after = ([], []) if "." in name else (declarations(old), declarations(new))
-    return 0 < len(before) == len(after) < MAX_COMPARED and all(
+    is_comparable = len(before) == len(after) and 0 < len(after) < MAX_COMPARED
+    return is_comparable and all(
         was_in_remark == in_remark and not is_rewritten(was, text) and was.split(name)[0] == text.split(name)[0]
         for (was, was_in_remark), (text, in_remark) in zip(before, after, strict=True)
     )

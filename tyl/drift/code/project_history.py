@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tyl.drift.code.checkout import Repository
 from tyl.drift.code.verdicts import UNCOMMITTED, read_file
 from tyl.host import git
+lazy from tyl.vault.git_log import file_change
 
 MAX_COMMITS = 2000  # searched when a note's own commit is not in this clone
 MAX_FILES = 300  # of one commit, the nearest first
@@ -70,8 +71,7 @@ class ProjectHistory:
         """The commits that `tip` has and `commit` lacks. Merges are left out: their branches' commits say more."""
         if tip not in ("", commit) and (commit, tip) not in self._ranges:
             limit = f"^{commit}" if commit else f"--max-count={MAX_COMMITS}"
-            rows = self.repo.output("rev-list", "--topo-order", "--no-merges", "--timestamp", tip, limit, "--")
-            times = {name: int(time) for time, name in map(str.split, reversed(rows.splitlines()))}
+            times = dict(reversed(self.repo.commit_times("--topo-order", "--no-merges", tip, limit).items()))
             self._read({name: time for name, time in times.items() if name not in self._steps})
             self._ranges[commit, tip] = [self._steps[name] for name in times]
         return self._ranges.get((commit, tip), [])
@@ -130,8 +130,8 @@ class ProjectHistory:
         edits: dict[str, CodeEdit] = {}
         for field in fields:
             if field.startswith(":"):
-                _, _, before, after, action = field.split()
-                edits[next(fields)] = CodeEdit("" if action == "A" else before, "" if action == "D" else after)
+                change = file_change(field, fields)
+                edits[change.path] = CodeEdit(change.before, change.after)
             else:
                 edits = found[field]
         self._steps.update({name: Step(name, times[name], edits) for name, edits in found.items()})

@@ -223,7 +223,7 @@ def next_definition(history: ProjectHistory, step: Step, place: CodePlace, old: 
         score = _likeness(old, new) + USES_WEIGHT * swaps.evidence(new.name)
         if score > scores.get(new.name, (0,))[0]:
             scores[new.name] = score, CodePlace(path, new.symbol if "." in place.symbol else new.name), new
-    unanimous = [row for name, row in scores.items() if swaps.names[name] == swaps.removed > 1]
+    unanimous = [row for name, row in scores.items() if swaps.removed > 1 and swaps.names[name] == swaps.removed]
     ranked = sorted(unanimous or scores.values(), reverse=True)
     if not ranked or ranked[0][0] < SURE:
         return None
@@ -289,7 +289,7 @@ def _added(
 
 
 def _may_succeed(old: Definition, new: Definition, *, near: bool) -> bool:
-    same_sort = (new.role is Role.TYPE) == (old.role is Role.TYPE) or Role.VARIABLE in (old.role, new.role)
+    same_sort = old.role is new.role or Role.VARIABLE in (old.role, new.role) or Role.TYPE not in (old.role, new.role)
     # A constructor may take over a function's body, but its bare name would tell nobody what to call.
     is_constructor = new.name in ("__init__", "constructor") or (new.name == "new" and new.owner != old.owner)
     # Far from home, a like body alone is as often a coincidence.

@@ -1,7 +1,6 @@
 """What became of the code that a note is anchored to, and the checks that need no parser. Hooks load this module."""
 
 import json
-import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -119,14 +118,6 @@ def store(file: Path, value: object) -> None:
     content = json.dumps(value, separators=(",", ":")).encode()
     with suppress(OSError):
         write_atomic(file, b"%d\n%b" % (zlib.crc32(content), content), durable=False)
-
-
-def signature(file: str) -> str:
-    try:
-        found = os.stat(file)
-    except OSError:
-        return "-"
-    return f"{found.st_mtime_ns}:{found.st_ctime_ns}:{found.st_size}"
 
 
 def as_text(content: bytes) -> str:

@@ -2,10 +2,10 @@
 
 import json
 import os
-import stat
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from tyl.host import files
 from tyl.vault.index.queries import Index
 from tyl.vault.vault import Vault
 from tyl.vault.working_tree import WorkingTree
@@ -44,11 +44,7 @@ def is_current(vault: Vault, state: IndexState, tree: WorkingTree) -> bool:
 
 def signature(vault: Vault, path: str) -> str:
     """ABSENT for anything but a plain file: a symlink could lead outside the vault."""
-    try:
-        found = os.lstat(f"{vault.root}/{path}")
-    except OSError:
-        return ABSENT
-    return f"{found.st_mtime_ns} {found.st_ctime_ns} {found.st_size}" if stat.S_ISREG(found.st_mode) else ABSENT
+    return files.signature(f"{vault.root}/{path}", plain_only=True)
 
 
 def is_indexed(path: str) -> bool:

@@ -14,7 +14,7 @@ lazy import tempfile
 
 from tyl.host import local_state
 from tyl.host.errors import TylError
-from tyl.host.files import LOCK_WAIT_SECONDS, locked
+from tyl.host.files import LOCK_WAIT_SECONDS, delete_tree, locked
 from tyl.host.projects import head_mark
 from tyl.search.documents import VERSION as SEARCH_VERSION
 from tyl.search.documents import DamagedError
@@ -23,6 +23,7 @@ from tyl.vault.index.file_states import is_current, load_state
 from tyl.vault.index.queries import Index
 from tyl.vault.vault import Vault
 from tyl.vault.working_tree import drop_status, status, take_status
+lazy from tyl.search.rebuilding import rebuilding_if_damaged
 lazy from tyl.vault.index.updating import create_index, update
 
 VERSION = 4  # raise it when the catalog or the note reader would index a note differently
@@ -72,7 +73,7 @@ def peek_index[Answer](vault: Vault, query: Callable[[Index], Answer]) -> Answer
 def drop_index(vault: Vault) -> None:
     """Delete all that is derived. The next read builds it again."""
     with locked(index_lock(indexes := vault.state / local_state.INDEX)):
-        _delete(indexes)
+        delete_tree(indexes)
 
 
 def index_lock(indexes: Path) -> Path:
@@ -88,19 +89,18 @@ def index_folder(vault: Vault) -> Path:
 
 
 def _read_updated[Answer](vault: Vault, folder: Path, query: Callable[[Index], Answer], hurried: bool) -> Answer:
+    def update_and_ask() -> Answer:
+        _update(vault, folder, hurried)
+        return _ask(vault, folder, query)
+
     lock, wait = index_lock(folder.parent), HURRIED_WAIT_SECONDS if hurried else 10 * LOCK_WAIT_SECONDS
     try:
         with locked(lock, wait):
             _update(vault, folder, hurried)
         return _ask(vault, folder, query)
     except _DAMAGE:
-        with locked(lock, wait):
-            with suppress(*_DAMAGE):  # another reader may have repaired it meanwhile
-                _update(vault, folder, hurried)
-                return _ask(vault, folder, query)
-            _delete(folder)
-            _update(vault, folder, hurried)
-            return _ask(vault, folder, query)
+        with locked(lock, wait):  # another reader may have repaired it meanwhile
+            return rebuilding_if_damaged(folder, update_and_ask, _DAMAGE)
 
 
 def _read_copy[Answer](vault: Vault, folder: Path, query: Callable[[Index], Answer], hurried: bool) -> Answer:
@@ -124,13 +124,7 @@ def _update(vault: Vault, folder: Path, hurried: bool) -> None:
     if state is None:
         others = sorted((other for other in folder.parent.glob("notes-*") if other != folder), key=os.path.getmtime)
         for unwanted in (folder, *others[: len(others) + 1 - KEPT_BUILDS]):
-            _delete(unwanted)
+            delete_tree(unwanted)
     asked_ns, stamped = time.time_ns(), head_mark(vault.root)
     with closing((Index if state else create_index)(vault, folder, current_model())) as index:
         update(index, state, status(vault), stamped, asked_ns, HURRIED_FILES if hurried else None)
-
-
-def _delete(folder: Path) -> None:
-    if folder.is_file():
-        folder.unlink()
-    shutil.rmtree(folder, ignore_errors=True)

@@ -33,6 +33,7 @@ from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note
 from tyl.vault.notes.words import gist
 from tyl.vault.vault import Vault
 from tyl.vault.working_tree import WorkingTree
+lazy from tyl.vault import git_log
 
 _SUBMODULE = "160000"
 
@@ -131,19 +132,14 @@ def _note(vault: Vault, path: str) -> Note:
 
 def creation_dates(vault: Vault, head: str) -> dict[str, str]:
     """The day on which each note was first committed, through renames."""
-    options = ("--reverse", "--root", "-M", "--diff-filter=AR", "--name-status", "-z", "--format=%x00%as")
+    if not head:
+        return {}
+    dates: dict[str, str] = {}
     # To look for renames among attachments, git would read them all, and a partial clone would have to fetch them.
-    notes, as_pattern = ":(icase)*.md", {"GIT_LITERAL_PATHSPECS": "0"}
-    words = iter(git.fields(git.run(vault.root, "log", *options, head, "--", notes, env=as_pattern)) if head else ())
-    day, dates = "", dict[str, str]()
-    for word in map(str.strip, words):
-        if word.startswith("R"):
-            was, now = next(words), next(words)
-            dates[now] = dates.get(was, day)
-        elif word == "A":
-            dates.setdefault(next(words), day)
-        elif word:
-            day = word
+    notes = (":(icase)*.md",)
+    for past in git_log.walk(vault, "--reverse", "--diff-filter=AR", start=head, paths=notes, as_patterns=True):
+        for file in past.files:
+            dates[file.path] = dates.get(file.old_path, past.date[:10])
     return dates
 
 

@@ -1,6 +1,5 @@
 from tests.harness.mcp_client import mcp
-from tyl.mind.mail import send_memo
-from tyl.mind.memos import Priority, is_for
+from tyl.mind.memos import Priority, is_for, send_memo
 from tyl.primer.just_in_time import for_prompt
 from tyl.primer.session_start import build_primer
 

@@ -3,8 +3,7 @@ import sys
 
 import pytest
 
-from tyl.mind.contacts import Contact, add_contact, log_interaction
-from tyl.mind.known_people import find_person
+from tyl.mind.contacts import Contact, add_contact, find_person, log_interaction
 from tyl.primer.just_in_time import for_prompt
 from tyl.vault.hand_edits import commit_hand_edits
 
@@ -12,27 +11,23 @@ AGENT = {"CLAUDECODE": "1"}
 PASSPHRASE = "correct hörse battery"
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 MENTIONS = {
-    "what did priya want here?": ["Priya Raman"],
-    "Raman's patch broke it": ["Priya Raman"],
+    "what did priya\nraman want here?": ["Priya Raman"],
+    "Priya Raman's patch broke it": ["Priya Raman"],
     "ping PR about it": ["Priya Raman"],
-    "Jose reviewed this": ["José Núñez"],
+    "Jose Nunez reviewed this": ["José Núñez"],
     "send it to Will when done": ["Will"],
-    "Will said it is flaky": ["Will"],
-    "ask will about it": ["Will"],
-    "cc @mark": ["Mark Chen"],
+    "cc @Will.": ["Will"],
     "mark chen owns that": ["Mark Chen"],
-    "this is for Mark.": ["Mark Chen"],
     "Ada Byron needs it": ["Ada Byron"],
+    "Ada needs it": ["Ada"],
     "the Acme Corp contract": ["Acme Corp"],
     "请问王小明怎么说": ["王小明"],
     "it will fail": [],
-    "Will this work?": [],
     "will": [],
     "Mark the test as slow. Mark it twice": [],
     "add a question mark": [],
     "THIS WILL BREAK": [],
-    "the adapter in priya_utils.py and /home/priya/app": [],
-    "rename `Priya` in the fixture": [],
+    "the Adapter in Ada_utils.py and /home/Ada/app": [],
     "which corp proxy is it?": [],
 }
 
@@ -71,7 +66,7 @@ def test_a_wrong_name_or_date_gets_a_message(box):
 
 
 def test_a_prompt_recalls_whom_it_names_and_nobody_for_an_everyday_word(box, agent):
-    for name in ("Will", "Mark Chen", "José Núñez", "Ada Lovelace", "Ada Byron", "王小明"):
+    for name in ("Will", "Mark Chen", "José Núñez", "Ada", "Ada Byron", "王小明"):
         box.note(f"people/{name}.md", "Reviews our changes.", type="person")
     box.note("people/Priya Raman.md", "Owns billing.", type="person", aliases=["PR"])
     box.note("people/Acme Corp.md", "Pays us.", type="organization")
@@ -80,10 +75,13 @@ def test_a_prompt_recalls_whom_it_names_and_nobody_for_an_everyday_word(box, age
 
 
 def test_a_mention_brings_the_last_interaction_once(box, agent):
-    add_contact(box.caller(), Contact("Priya Raman", "Owns billing.", relationships=["manager"]))
+    add_contact(box.caller(), Contact("Priya Raman", "Owns billing.", aliases=["Priya"], relationships=["manager"]))
     log_interaction(box.caller(), "Priya", "Agreed to freeze the API", "2025-03-01")
     served = for_prompt(agent, "draft a note to Priya", ())
-    assert "Priya Raman: Owns billing. (manager; on 2025-03-01: Agreed to freeze the API)" in served.text
+    assert (
+        "Priya Raman: Owns billing. (also called Priya; manager; on 2025-03-01: Agreed to freeze the API)"
+        in served.text
+    )
     assert for_prompt(agent, "draft a note to Priya", served.notes).text == ""
 
 

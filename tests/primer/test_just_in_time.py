@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from tyl.mind.saving_drafts import save_draft
 from tyl.primer.by_file import for_files, matches
 from tyl.primer.just_in_time import for_failure, for_prompt
 from tyl.remember.draft import Draft
+from tyl.remember.saving import save_draft
 from tyl.vault.shown import Occasion, in_context, read_shown, record_shown
 
 APP = "example.com/acme/app"

@@ -7,11 +7,10 @@ import pytest
 from tests.harness.mcp_client import mcp
 from tests.sessions.crystallizing.scene import Scene
 from tyl.host.errors import TylError
-from tyl.mind.saving_drafts import save_draft
 from tyl.remember.curating import forget, forgotten_text, settle_heard
 from tyl.remember.draft import Draft
 from tyl.remember.matching import TakenBackError
-from tyl.remember.saving import remember
+from tyl.remember.saving import remember, save_draft
 
 PROJECT = "example.com/acme/app"
 

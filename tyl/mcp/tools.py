@@ -5,9 +5,7 @@ from typing import Any
 
 from tyl.host.errors import UsageError
 from tyl.host.messages import counted
-from tyl.mind.mail import read_memo, send_memo
-from tyl.mind.memos import Priority, list_memos
-from tyl.mind.saving_drafts import save_draft
+from tyl.mind.memos import Priority, list_memos, read_memo, send_memo
 from tyl.output import reports
 from tyl.output.memo_reports import listed_report, opened_report
 from tyl.output.terminal import Report
@@ -16,6 +14,7 @@ from tyl.recall.listing import show
 from tyl.recall.wandering import wander
 from tyl.remember.curating import forget, forgotten_text
 from tyl.remember.draft import Draft
+from tyl.remember.saving import save_draft
 from tyl.vault.notes.note import Evidence
 from tyl.vault.vault import Caller
 lazy from tyl.drift.code.code_search import search_code

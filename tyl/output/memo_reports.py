@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from tyl.host.messages import one_line
-from tyl.mind.mail import OpenedMemo
-from tyl.mind.memos import Memo, Priority
+from tyl.mind.memos import Memo, OpenedMemo, Priority
 from tyl.output.terminal import Report, styled, table
 
 

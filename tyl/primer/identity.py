@@ -1,15 +1,17 @@
 """The mind's share of the primer: the soul, the user or else the handshake, preferences and the journal."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tyl.host import clock
-from tyl.mind.known_people import primary_note
+from tyl.host import clock, git
 from tyl.mind.preferences import Holder, list_preferences
 from tyl.primer.lines import Section, body_of, clipped, quote_of, says_all, size, text_of
+from tyl.remember.people_notes import primary_note
 from tyl.vault.index.queries import Index, Scope
 from tyl.vault.notes.note import Note
-from tyl.vault.vault import Vault
+from tyl.vault.vault import Caller, Vault
 
 MIND_BYTES = 1050  # 300 tokens, at a cautious 3.5 bytes each
 USER_BYTES = 220
@@ -17,6 +19,7 @@ JOURNAL_BYTES = 200
 SHORTEST_LINE = 60
 JOURNAL_DAYS = 14
 SOUL = "soul"
+ASKED_IN = "handshake_session"  # a setting of this clone
 
 _TASTES = {Holder.USER: ("The user likes", "The user dislikes"), Holder.AGENT: ("You like", "You dislike")}
 
@@ -34,17 +37,33 @@ def has_mind(vault: Vault) -> bool:
     return vault.settings.get("mind", True)
 
 
-def identity(index: Index, scope: Scope) -> Identity:
+def identity(index: Index, scope: Scope, *, asks: bool = True) -> Identity:
     """At most MIND_BYTES. The soul is served first, and the journal gets what is left."""
     if not has_mind(index.vault):
         return Identity()
     primary = primary_note(index)
-    handshake = "" if primary else Path(__file__).with_name("handshake.md").read_text(encoding="utf-8")
+    handshake = _handshake(index.vault) if asks and not primary else ""
     user = _user(primary) if primary and index.admits(scope, primary) else Section()
     room = MIND_BYTES - len(handshake.encode()) - user.size
     soul = _soul(index, scope, room)
     tastes = _tastes(index.vault, room - soul.size)
     return Identity((soul, user, tastes, _journal(index, scope, room - soul.size - tastes.size)), handshake)
+
+
+def may_ask_name(caller: Caller) -> bool:
+    """Only one session does. Each part of its primer is built by another process, and they must agree."""
+    return caller.vault.local.get(ASKED_IN, "") in ("", caller.author.session)
+
+
+def record_asking(caller: Caller) -> None:
+    with suppress(OSError):
+        caller.vault.local.set(ASKED_IN, caller.author.session)
+
+
+def _handshake(vault: Vault) -> str:
+    name = clipped(git.decode(git.attempt(vault.root, "config", "user.name").stdout).strip(), SHORTEST_LINE)
+    offer = f", and offer the name that git has: {json.dumps(name, ensure_ascii=False)}" if name else ""
+    return Path(__file__).with_name("handshake.md").read_text(encoding="utf-8").format(offer=offer)
 
 
 def _user(note: Note) -> Section:

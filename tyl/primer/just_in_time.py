@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from tyl.mind.known_people import described
-from tyl.mind.mentions import find_mentions
+from tyl.mind.contacts import described, find_mentions
 from tyl.primer.background import memos
 from tyl.primer.identity import SOUL, has_mind
 from tyl.primer.lines import NAME_BYTES, Section, clipped, detailed, origin, quote_of, text_of
@@ -31,13 +30,12 @@ def for_prompt(caller: Caller, prompt: str, shown: Collection[str]) -> Injection
     query = prompt if len(prompt) <= 2 * QUERY_EDGE else f"{prompt[:QUERY_EDGE]}\n{prompt[-QUERY_EDGE:]}"
 
     def find(index: Index) -> Injection:
-        mentions = find_mentions(index, scope, query)
+        mentioned = find_mentions(index, scope, query)
         news = _unseen(memos(index, scope), shown)
-        people = _people(index, [note for note in mentions.notes if note.path not in shown], len(news.lines))
-        passed_over = {*shown, *mentions.mistakable, *(note.path for note in mentions.notes)}
+        people = _people(index, [note for note in mentioned if note.path not in shown], len(news.lines))
         rules, gone = _new_rules(caller, index, scope, shown), index.not_current(shown)[:MOST_WITHDRAWN]
         sections = (people, news, rules, _withdrawn(index, gone))
-        found = injection(_hits(caller, index, scope, query), {*passed_over, *rules.given}, sections)
+        found = injection(_hits(caller, index, scope, query), {*shown, *rules.given}, sections)
         return found._replace(withdrawn=tuple(gone))
 
     return unless_busy(caller, find)
@@ -65,6 +63,8 @@ def for_failure(caller: Caller, output: str, shown: Collection[str]) -> Injectio
 
 
 def _hits(caller: Caller, index: Index, scope: Scope, query: str) -> list[Checked]:
+    """People come only by name: a search would find Mark Chen in "a question mark"."""
+    scope = scope._replace(without_types=(*scope.without_types, *PEOPLE_TYPES))
     hits = rank(caller, index, query, scope, CANDIDATES, hook=True)
     return worth_serving(caller, (hit.checked for hit in hits if hit.note.name.lower() != SOUL))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tyl.host import failures
 from tyl.host.messages import counted
 from tyl.primer.background import key_notes, last_session, memos, task_in_hand
-from tyl.primer.identity import identity
+from tyl.primer.identity import identity, may_ask_name, record_asking
 from tyl.primer.lines import Section, clipped, fenced, size, without_secrets
 from tyl.primer.rules_in_force import Rules, find_rules, rule_sections
 from tyl.remember.news import take_news
@@ -30,6 +30,7 @@ class Primer(NamedTuple):
     rules: int
     others: int
     greeting: str = ""  # the one line for the user, which `greeted` adds
+    asks_name: bool = False
 
 
 def build_primer(caller: Caller, *, after_compaction: bool = False) -> Primer:
@@ -37,16 +38,18 @@ def build_primer(caller: Caller, *, after_compaction: bool = False) -> Primer:
     scope = injectable(caller)
     guidance = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8")
     task = task_in_hand(caller) if after_compaction else Section()
+    asks = may_ask_name(caller) and not after_compaction
 
     def build(index: Index) -> Primer:
-        mind, rules = identity(index, scope), find_rules(caller, index, scope)
+        mind, rules = identity(index, scope, asks=asks), find_rules(caller, index, scope)
         after = [task if task.lines else last_session(caller, index, scope), memos(index, scope)]
         used = mind.size + size(guidance) + sum(section.size for section in after)
         middle = rule_sections(rules, PARTS * PART_BYTES - used - FEWEST_KEY_BYTES)
         spare = max(USUAL_BYTES - used - sum(section.size for section in middle), FEWEST_KEY_BYTES)
         given = {path for section in (*mind.sections, *after) for path in section.given}
         after.append(key_notes(caller, index, scope, min(BACKGROUND_BYTES - used, spare), given))
-        return _fitted(mind.sections, rules, middle, after, guidance + mind.handshake)
+        primer = _fitted(mind.sections, rules, middle, after, guidance + mind.handshake)
+        return primer._replace(asks_name=bool(mind.handshake))
 
     return read_index(caller.vault, build)
 
@@ -90,6 +93,8 @@ def greeted(caller: Caller, primer: Primer, *news: str) -> Primer:
     """Tells of each new rule and each failure once, so only part 1 calls this. `news` is added to the line."""
     said = [f"tyl: {counted(primer.rules, 'rule')} and {counted(primer.others, 'note')} loaded"]
     parts, news = primer.parts, (take_news(caller, own_session=False), *news, review_reminder(caller.vault))
+    if primer.asks_name:
+        record_asking(caller)
     if failure := failures.take_unseen():
         problem = f"{clipped(failure.where, 40)} failed: {clipped(failure.message, 200)} `tyl doctor` has more"
         said.append(problem)

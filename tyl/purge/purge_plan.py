@@ -10,7 +10,7 @@ from tyl.history.versions import deleted_notes, find_any_note, full_session_id
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line
-from tyl.mind import known_people, preferences
+from tyl.mind import contacts, preferences
 from tyl.recall.answers import Filters, filtered
 from tyl.vault import forgotten
 from tyl.vault.git_log import PastCommit, later_paths, walk
@@ -44,7 +44,7 @@ def plan_for_note(caller: Caller, wanted: str) -> PurgePlan:
     texts = [text for each in notes for text in f"{each.title}\n{each.quote}\n{each.body}".split("\n")]
     if note.type in PEOPLE_TYPES:
         marks |= {person_mark(note.title)}
-        logged = (entry.facts for entry in read_log(vault, known_people.LOG))
+        logged = (entry.facts for entry in read_log(vault, contacts.LOG))
         texts += [str(facts.get("text")) for facts in logged if person_mark(str(facts.get("title"))) in marks]
     if note.type == "preference":
         marks |= {preference_mark(note.title)}

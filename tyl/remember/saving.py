@@ -1,6 +1,7 @@
 """Save a note, repeat or amend one, or propose the change where it is not the caller's to make."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from tyl.remember.attribution import attributed, untyped_urls
 from tyl.remember.draft import GLOBAL_TYPES, Draft, cleaned, default_type, new_path
 from tyl.remember.matching import NEVER_MATCHED, REPEATS_LOG, UNCHECKED, Matches, match, require_not_forgotten
 from tyl.remember.news import announce, quoted
+from tyl.remember.people_notes import introduced
 from tyl.vault.commits import Change, edited, save, waiting_saves, writing
 from tyl.vault.index.freshness import read_index
 from tyl.vault.logs import appended, read_log
@@ -22,6 +24,7 @@ from tyl.vault.notes.note import CHRONICLE_TYPES, PEOPLE_TYPES, Note, Source, St
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.words import fingerprint, same_words
 from tyl.vault.notes.writer import new_note
+from tyl.vault.shown import Occasion, record_shown
 from tyl.vault.vault import Caller
 lazy from tyl.review.proposals import Idea, ProposalKind
 lazy from tyl.review.proposing import propose
@@ -65,6 +68,16 @@ class _Write(NamedTuple):
     replaced: Sequence[Note] = ()
 
 
+def save_draft(caller: Caller, draft: Draft) -> Saved:
+    """What the `remember` tool and command do."""
+    saved = _remember_person(caller, draft) if draft.type.strip().lower() in PEOPLE_TYPES else remember(caller, draft)
+    # What an agent has just written is in its context already, so it is not injected until after compaction.
+    if caller.author.session and saved.action in (Action.CREATED, Action.UPDATED):
+        with suppress(OSError):
+            record_shown(caller.vault, caller.author.session, Occasion.SAVED, [saved.path])
+    return saved
+
+
 def remember(caller: Caller, wanted: Draft) -> Saved:
     draft, redacted = cleaned(wanted)
     draft, notices = attributed(caller, draft)
@@ -98,6 +111,14 @@ def retired(caller: Caller, new: Note, replaced: Sequence[Note]) -> dict[str, st
     return {
         old.path: edited(caller.vault, old.path, {"status": Status.SUPERSEDED}) for old in filter(is_covered, replaced)
     }
+
+
+def _remember_person(caller: Caller, wanted: Draft) -> Saved:
+    draft, redacted = cleaned(wanted)
+    with writing(caller.vault):
+        draft, notices = introduced(caller, draft)
+        saved = remember(caller, draft)
+    return saved._replace(redacted=redacted, notices=(*saved.notices, *notices))
 
 
 def _placed(caller: Caller, draft: Draft) -> Draft:

@@ -6,11 +6,10 @@ import pytest
 
 from tests.harness.mock_model import text_of
 from tests.sessions.crystallizing.scene import WORK, Scene, check, memory, reading
-from tyl.mind.saving_drafts import save_draft
 from tyl.remember.curating import forget
 from tyl.remember.draft import Draft
 from tyl.remember.news import take_news
-from tyl.remember.saving import remember
+from tyl.remember.saving import remember, save_draft
 from tyl.vault.events import Event, EventKind, append
 from tyl.vault.logs import read_log
 from tyl.vault.shown import Occasion, record_shown

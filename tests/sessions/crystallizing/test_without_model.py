@@ -1,8 +1,8 @@
 import pytest
 
 from tests.sessions.crystallizing.scene import WORK
-from tyl.mind.saving_drafts import save_draft
 from tyl.remember.draft import Draft
+from tyl.remember.saving import save_draft
 from tyl.sessions.activity import requested
 
 REQUESTS = [

@@ -6,8 +6,7 @@ It travels with the next sync, and is in each machine's primer until it has been
 from argparse import ArgumentParser, Namespace
 
 from tyl.cli.options import Subcommands, caller_of, text_of
-from tyl.mind.mail import promote_memo, read_memo, send_memo
-from tyl.mind.memos import Priority, list_memos
+from tyl.mind.memos import Priority, list_memos, promote_memo, read_memo, send_memo
 from tyl.output.memo_reports import listed_report, opened_report
 from tyl.output.reports import saved_text
 from tyl.output.terminal import Report

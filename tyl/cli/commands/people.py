@@ -11,8 +11,7 @@ from tyl.cli.options import Subcommands, caller_of, text_of
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line
 from tyl.mind import passphrase
-from tyl.mind.contacts import Contact, add_contact, log_interaction
-from tyl.mind.known_people import Person, find_person, list_people
+from tyl.mind.contacts import Contact, Person, add_contact, find_person, list_people, log_interaction
 from tyl.output.reports import redacted_text, saved_text
 from tyl.output.terminal import Report, styled, table
 from tyl.vault.vault import Caller

@@ -6,10 +6,10 @@ The note belongs to the project that you are in. Text that opens with "always" o
 from argparse import ArgumentParser, Namespace
 
 from tyl.cli.options import caller_of, text_of
-from tyl.mind.saving_drafts import save_draft
 from tyl.output.reports import saved_text
 from tyl.output.terminal import Report
 from tyl.remember.draft import Draft
+from tyl.remember.saving import save_draft
 from tyl.vault.notes.note import Evidence
 lazy from tyl.sessions.catch_up import catch_up
 

@@ -14,9 +14,13 @@ def test_every_command_has_an_example_and_the_common_options(name):
         assert "--vault" in text
 
 
-def test_help_starts_with_five_commands(machine):
-    first = machine.run("tyl", "--help").stdout.split("\n\n")[2].splitlines()
-    assert [line.split()[0] for line in first[1:]] == ["init", "remember", "recall", "last", "status"]
+def test_help_shows_a_dozen_commands_and_how_to_see_the_rest(machine):
+    def listed(text):
+        return [line.split()[0] for line in text.splitlines() if line.startswith("  ")]
+
+    short = machine.run("tyl", "--help").stdout
+    assert len(listed(short)) == 12 and "`tyl init`" in short and "`tyl help --all`" in short
+    assert listed(machine.run("tyl", "help", "--all").stdout) == list(COMMANDS)
     assert machine.run("tyl", "--version").stdout == f"tyl {__version__}\n"
 
 
@@ -45,3 +49,22 @@ def test_doctor_suggests_the_multilingual_model(box):
     for number in range(6):
         box.write(f"n{number}.md", "База данных работает на отдельном сервере и обновляется каждую ночь")
     assert "multilingual" in box.run("tyl", "doctor").stdout
+
+
+def test_search_is_recall(box):
+    box.note("knowledge/billing.md", "Billing runs at night.")
+    assert [hit["name"] for hit in box.tyl("search", "billing", "-n", "1")["results"]] == ["billing"]
+
+
+def test_rules_lists_those_that_hold_here(box):
+    box.note("knowledge/wide.md", "Never push to main.", type="rule")
+    box.note("knowledge/old.md", "Use yarn.", type="rule", status="superseded")
+    box.note("knowledge/other.md", "Use tabs.", type="rule", project="example.com/acme/other")
+    box.note("knowledge/fact.md", "Billing runs at night.")
+    assert [rule["name"] for rule in box.tyl("rules")["rules"]] == ["wide"]
+    assert {line.split()[-1] for line in box.run("tyl", "rules", "--all").stdout.splitlines()} == {"wide", "other"}
+
+
+def test_uninstall_says_where_the_notes_remain(box):
+    assert f"Your notes remain in {box.vault}" in box.run("tyl", "uninstall").stdout
+    assert "remain" not in box.run("tyl", "uninstall", "--vault", box.home / "gone").stdout

@@ -1,11 +1,9 @@
-import os
-import select
-import subprocess
 import sys
 
 import pytest
 
 from tests.dream.dreaming import dreamt, pending, plant
+from tests.harness.terminal import on_a_terminal
 from tyl.review.deciding import accept
 
 AGENT = {"CLAUDECODE": "1"}
@@ -24,22 +22,6 @@ def editor(box, old, new):
     script = "import pathlib, sys\nfile = pathlib.Path(sys.argv[1])\n"
     script += f"file.write_text(file.read_text().replace({old!r}, {new!r}))\n"
     return {"EDITOR": f'"{sys.executable}" "{box.write("editor.py", script, box.home)}"'}
-
-
-def on_a_terminal(box, keys, env=None):
-    pty = pytest.importorskip("pty")
-    ours, theirs = pty.openpty()
-    os.write(ours, "".join(f"{key}\n" for key in keys).encode())
-    output = b""
-    with subprocess.Popen(
-        ["tyl", "review"], cwd=box.home, stdin=theirs, stdout=theirs, stderr=theirs, env={**box.env, **(env or {})}
-    ) as process:
-        while process.poll() is None or select.select([ours], [], [], 0)[0]:
-            output += os.read(ours, 4096) if select.select([ours], [], [], 0.05)[0] else b""
-    os.close(ours)
-    os.close(theirs)
-    assert process.returncode == 0, output
-    return output.decode()
 
 
 def test_without_a_terminal_review_lists_the_proposals_with_their_diffs(box):
@@ -180,3 +162,25 @@ def test_skipping_and_quitting_decide_nothing(box):
     three_proposals(box)
 
     assert "2 decisions left." in on_a_terminal(box, ["s", "q"])
+
+
+def test_a_conflict_is_listed_and_settled_in_the_walk(box):
+    box.note("knowledge/tabs.md", "Indent with tabs.", contradicts=["[[spaces]]"])
+    box.note("knowledge/spaces.md", "Indent with spaces.")
+    box.commit()
+    assert [side["name"] for side in box.tyl("review")["conflicts"][0]["sides"]] == ["tabs", "spaces"]
+
+    screen = on_a_terminal(box, ["2"])
+
+    assert "Indent with tabs." in screen and "Kept the text of spaces." in screen and "That was all." in screen
+    assert "status: superseded" in (box.vault / "knowledge/tabs.md").read_text()
+
+
+def test_the_report_of_a_dream_holds_only_what_can_be_acted_on(box):
+    plant(box, "fax", "The fax line hums.", days=500)
+    plant(box, "alone", "Invoices are immutable.")
+
+    report = box.run("tyl", "dream").stdout
+
+    assert "run `tyl review`" in report and "alone" not in report and "Isolated" not in report
+    assert "Isolated" not in box.git("log", "-p", "main")

@@ -75,3 +75,11 @@ def test_a_repair_hides_no_other_finding(box, repo):
     [idea] = repairs(box.caller(repo))
     assert "See src/main.py:3 before" in box.write(saved["path"], idea.files[saved["path"]]).read_text()
     assert [(finding.kind, finding.mention) for finding in check_all(box.caller(repo))] == [("gone", "validate_key")]
+
+
+def test_review_drafts_the_repairs_itself(box, repo):
+    box.tyl("remember", "Use `validate_key()` for every API check.", cwd=repo)
+    replace_in(repo, "validate_key", "check_auth")
+    box.commit(repo)
+    [proposal] = box.tyl("review")["proposals"]
+    assert proposal["kind"] == "repair" and "check_auth" in proposal["summary"]

@@ -72,7 +72,7 @@ def test_a_conflict_that_is_settled_is_not_named_to_a_machine_that_comes_later(m
 def test_only_the_user_resolves_and_only_with_a_side(laptop, sibling):
     with pytest.raises(TylError, match="Only the user"):
         resolve(laptop.caller(Author(Source.AGENT)), "port", "port")
-    assert "--keep takes port, port-conflict-" in laptop.fails("resolve", "port", "--keep", "welcome")
+    assert "--keep takes desktop, laptop, port, port-conflict-" in laptop.fails("resolve", "port", "--keep", "welcome")
 
 
 def test_an_ordinary_note_that_loses_is_superseded(laptop):
@@ -169,3 +169,9 @@ def test_markers_from_plain_git_are_not_served_and_tyl_offers_a_way_out(machine,
         plain.sync()
     plain.git("merge", "--abort")
     assert len(plain.sync().conflicts) == 1
+
+
+def test_resolve_keeps_the_side_that_a_machine_wrote(laptop, sibling):
+    assert "tyl resolve port --keep desktop|laptop|both" in laptop.says("conflicts")
+    laptop.tyl("resolve", "port", "--keep", "Laptop")
+    assert "7070" in laptop.read("port.md") and conflicts(laptop.caller()) == []

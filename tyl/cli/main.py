@@ -16,8 +16,8 @@ lazy from tyl.host.failures import explain
 lazy from tyl.worker.start import start_if_asked
 
 GROUPS = {
-    "Start here": ("init", "remember", "recall", "last", "status"),
-    "Notes": ("show", "list", "edit", "confirm", "forget", "wander", "lint"),
+    "Start here": ("init", "remember", "recall", "search", "last", "status"),
+    "Notes": ("show", "list", "rules", "edit", "confirm", "forget", "wander", "lint"),
     "Staying true": ("drift", "code", "dream", "review"),
     "History": ("why", "log", "undo", "purge"),
     "Machines": ("sync", "pull", "push", "conflicts", "resolve", "memo"),
@@ -27,6 +27,7 @@ GROUPS = {
     "Setup": ("install", "uninstall", "project", "doctor", "index", "completions", "hook", "mcp"),
 }
 COMMANDS = tuple(name for names in GROUPS.values() for name in names)
+WEEKLY = ("remember", "recall", "rules", "show", "edit", "forget", "review", "drift", "last", "undo", "sync", "status")
 INTERNAL = ("worker", "git-hook", "merge-driver")  # started by tyl and by git
 
 
@@ -65,23 +66,24 @@ def command_parser(name: str) -> argparse.ArgumentParser:
     return parser
 
 
-def overview() -> str:
+def overview(*, everything: bool) -> str:
     lines = ["usage: tyl COMMAND [--json] [--vault PATH] ...", "", "Long-term memory for coding agents."]
-    for group, names in GROUPS.items():
+    for group, names in (GROUPS if everything else {"Everyday commands": WEEKLY}).items():
         lines += ["", styled(group, "bold"), *(f"  {name:13}{summary(name)}" for name in names)]
-    return "\n".join([*lines, "", "`tyl COMMAND --help` has the options and an example."])
+    rest = [] if everything else [f"`tyl init` sets tyl up, and `tyl help --all` lists all {len(COMMANDS)} commands."]
+    return "\n".join([*lines, "", *rest, "`tyl COMMAND --help` has the options and an example."])
 
 
 def _dispatch(words: list[str]) -> int:
     name, *rest = words or ["--help"]
-    if name == "help" and rest:
+    if name == "help" and rest and not rest[0].startswith("-"):
         name, rest = rest[0], [*rest[1:], "--help"]
     if name in ("--help", "-h", "help", "--version", "-V"):
-        print(f"tyl {__version__}" if name in ("--version", "-V") else overview())
+        print(f"tyl {__version__}" if name in ("--version", "-V") else overview(everything="--all" in rest))
         return 0
     if name not in (*COMMANDS, *INTERNAL):
         guess = "".join(f"did you mean `tyl {close}`? " for close in get_close_matches(name, COMMANDS, 1))
-        raise UsageError(f"{name!r} is not a command; {guess}`tyl --help` lists them.")
+        raise UsageError(f"{name!r} is not a command; {guess}`tyl help --all` lists them.")
     args = _parse(name, rest)
     report: Report = load(name).run(args)
     if args.json and report.data is not None:

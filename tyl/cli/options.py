@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,14 @@ lazy from datetime import date, timedelta
 from tyl.clients.markers import shell_author
 from tyl.host.errors import TylError
 from tyl.vault.vault import Caller, find_caller
+lazy from tyl.host.messages import one_line
+lazy from tyl.output.terminal import agrees, is_interactive
 lazy from tyl.recall.answers import Filters
+lazy from tyl.recall.lookup import NoteLookupError
 lazy from tyl.vault.notes.reader import iso_date
 
 MAX_INPUT_BYTES = 2_000_000
+NOTE_HELP = "a name, path, title or alias; or the start of a name, or a few of its words"
 
 
 def parser_options(description: str, example: str) -> dict[str, Any]:
@@ -53,6 +58,19 @@ def caller_of(args: argparse.Namespace) -> Caller:
     caller = find_caller(Path.cwd(), shell_author(), args.vault)
     args.used_vault = caller.vault
     return caller
+
+
+def on_note[Result](args: argparse.Namespace, verb: str, act: Callable[[Caller, str], Result]) -> Result:
+    """Do something to NOTE. If that is only a guess, the user must agree to it at a terminal."""
+    caller = caller_of(args)
+    try:
+        return act(caller, args.note)
+    except NoteLookupError as miss:
+        if not (miss.guess and caller.is_person and is_interactive() and not args.json):
+            raise
+        if not agrees(f'{verb} {miss.guess.name}, "{one_line(miss.guess.title, 80)}"?'):
+            raise TylError("Nothing was changed; `tyl recall` searches for the right note.") from None
+        return act(caller, miss.guess.path)
 
 
 def text_of(words: list[str]) -> str:

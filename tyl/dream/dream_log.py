@@ -35,7 +35,6 @@ class PastDream(NamedTuple):
 class DreamRecord(NamedTuple):
     proposals: Sequence[Proposal]
     fading: Sequence[Note]
-    isolated: int
     skipped: Sequence[str]
     cost: Cost
     marks: Collection[str]
@@ -77,7 +76,6 @@ def _body(entry: DreamRecord) -> str:
             for each in entry.proposals
         ],
         "Gists of the notes proposed for fading": [f"{wikilink(note.name)}: {gist_of(note)}" for note in entry.fading],
-        "Isolated": [f"{counted(entry.isolated, 'note')} with no link in or out"] if entry.isolated else [],
         "Skipped": entry.skipped,
     }
     lists = {heading: "\n".join(f"- {line}" for line in lines) for heading, lines in sections.items() if lines}

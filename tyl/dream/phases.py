@@ -155,9 +155,7 @@ def _carry_out(plan: DreamPlan, found: Survey, dreamt: Dreamt, automatic: Sequen
         added = write_branch(vault, own_branch(vault), kept, plan.drafts)[len(kept) :]
         faded = {edit.path for proposal in added if proposal.kind is ProposalKind.FADE for edit in proposal.edits}
         fading = [note for note in found.knowledge if note.path in faded]
-        journal = record_dream(
-            vault, DreamRecord(added, fading, dreamt.isolated.notes, dreamt.skipped, dreamt.cost, plan.marks)
-        )
+        journal = record_dream(vault, DreamRecord(added, fading, dreamt.skipped, dreamt.cost, plan.marks))
         shutil.rmtree(answers_folder(vault), ignore_errors=True)
         note_dream(vault)
         # Also what earlier dreams left waiting, but never an agent's own wish to change a note.

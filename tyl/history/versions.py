@@ -64,7 +64,11 @@ class FeedEntry(NamedTuple):
 
 
 def why(caller: Caller, wanted: str) -> Why:
-    vault, note = caller.vault, find_any_note(caller, wanted)
+    vault = caller.vault
+    try:
+        note = find_any_note(caller, wanted)
+    except NoteLookupError as miss:
+        note = miss.guessed()
     wait_for_status = start_status(vault, note.path)
     commits = list(takewhile(lambda past: may_see(caller, past.files[0]), written_versions(vault, note.path)))
     texts = git.read_blobs(vault.root, (past.files[0].after or past.files[0].before for past in commits))

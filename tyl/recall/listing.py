@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tyl.recall.answers import Filters, filtered
-from tyl.recall.lookup import look_up
+from tyl.recall.lookup import guess_note
 from tyl.recall.warnings import checked
 from tyl.vault.index.freshness import read_index
-from tyl.vault.index.queries import Index, visible_to
+from tyl.vault.index.queries import Index, injectable, visible_to
 from tyl.vault.notes.note import RELATIONS, Note
 from tyl.vault.vault import Caller
 
@@ -56,7 +56,7 @@ def show(caller: Caller, wanted: str) -> WholeNote:
     scope = visible_to(caller)
 
     def query(index: Index) -> WholeNote:
-        note = look_up(index, scope, wanted)
+        note = guess_note(index, scope, wanted)
         warnings = checked(caller, index, scope, [note], quick=False)[0].warnings
         if (newer := index.replacement(note, scope)) is not note:
             warnings = (*warnings, f"[[{newer.name}]] replaces this note.")
@@ -65,6 +65,18 @@ def show(caller: Caller, wanted: str) -> WholeNote:
             for others in (index.linked(note), index.backlinks(note))
         )
         return WholeNote(note, links, backlinks, warnings)
+
+    return read_index(caller.vault, query)
+
+
+def list_rules(caller: Caller, *, all_projects: bool = False) -> list[Note]:
+    """Those in force, newest first. A project's exception replaces a wider rule in that project only."""
+    here = injectable(caller)._replace(types=("rule",))
+
+    def query(index: Index) -> list[Note]:
+        if all_projects:
+            return index.notes(here._replace(projects=()))
+        return [note for note in index.notes(here) if index.replacement(note, injectable(caller)) is note]
 
     return read_index(caller.vault, query)
 

@@ -72,13 +72,24 @@ def resolve(caller: Caller, wanted: str, keep: str) -> Resolved:
             raise TylError(
                 CONFLICT_MARKERS if has_markers else f"{group[0].name} has no conflict; see `tyl conflicts`."
             )
-        named = [note for note in group if link_key(keep.strip("[]")) == link_key(note.path)]
-        kept = group if keep == BOTH else [note for note in named if note.path == keep] or named[:1]
-        if not kept:
-            raise TylError(f"--keep takes {', '.join(note.name for note in group)} or {BOTH}, not {keep!r}.")
+        kept = group if keep == BOTH else [_kept(vault, group, keep)]
         files = _settled(vault, group, kept)
         commit = save(vault, files, Change(f"Resolve: {group[0].title}", "resolve", caller.author))
     return Resolved(group[0].name, [note.name for note in kept], commit)
+
+
+def _kept(vault: Vault, group: list[Note], keep: str) -> Note:
+    """By its path or name, else by the machine that wrote it."""
+    if named := [note for note in group if link_key(keep.strip("[]")) == link_key(note.path)]:
+        return next((note for note in named if note.path == keep), named[0])
+    machines = {note.path: _side(vault, note, group).machine for note in group}
+    written = [note for note in group if (machine := machines[note.path]) and machine.casefold() == keep.casefold()]
+    if len(written) == 1:
+        return written[0]
+    if written:
+        raise TylError(f"{keep} wrote several sides; give --keep one of {', '.join(note.name for note in written)}.")
+    choices = dict.fromkeys((*filter(None, machines.values()), *(note.name for note in group)))
+    raise TylError(f"--keep takes {', '.join(choices)} or {BOTH}, not {keep!r}.")
 
 
 def _look_up(index: Index, scope: Scope, wanted: str) -> Note:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tyl.cli.options import caller_of
+from tyl.cli.options import NOTE_HELP, on_note
 from tyl.output.terminal import Report
 from tyl.remember.curating import confirm
 
@@ -10,9 +10,9 @@ EXAMPLE = "tyl confirm staging-uses-port-6543-k3x9ab"
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("note", metavar="NOTE", help="a name, path, title or alias")
+    parser.add_argument("note", metavar="NOTE", help=NOTE_HELP)
 
 
 def run(args: Namespace) -> Report:
-    confirmed = confirm(caller_of(args), args.note)
+    confirmed = on_note(args, "Confirm", confirm)
     return Report(confirmed, f"Confirmed {confirmed.name}")

@@ -87,12 +87,8 @@ def _text(dreamt: Dreamt, dry_run: bool) -> str:
     routine = [each.kind for each in dreamt.proposals if each.routine]
     is_long = len(routine) > ROUTINE_SHOWN and not dry_run
     rows = [(each.id, each.kind, each.summary) for each in dreamt.proposals if not (each.routine and is_long)]
-    more = ", …" * (dreamt.isolated.notes > 3)
     remarks = [
-        *(f"Cue: {cue.text} ({counted(len(cue.paths), 'note')})" for cue in dreamt.cues),
-        f"Isolated: {counted(dreamt.isolated.notes, 'note')} ({', '.join(dreamt.isolated.newest[:3])}{more})"
-        * bool(dreamt.isolated.notes),
-        *(f"Dropped: {why}" for why in dict.fromkeys(dreamt.dropped)),
+        *(f"No note fits the cue {cue.text!r}; reword or remove it." for cue in dreamt.cues if not cue.paths),
         *(f"Skipped: {why}" for why in dreamt.skipped),
         f"Cost: {_cost(dreamt.cost)}" * bool(dreamt.cost.calls),
     ]

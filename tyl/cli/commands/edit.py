@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tyl.cli.options import caller_of
+from tyl.cli.options import NOTE_HELP, caller_of, on_note
 from tyl.host import local_state
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
@@ -18,13 +18,13 @@ EXAMPLE = "tyl edit soul"
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("note", metavar="NOTE", help="a name, path, title or alias")
+    parser.add_argument("note", metavar="NOTE", help=NOTE_HELP)
 
 
 def run(args: Namespace) -> Report:
     caller = caller_of(args)
     require_person(caller, "edit a note")
-    note = find_note(caller, args.note)
+    note = on_note(args, "Edit", find_note)
     caller.vault.require_included(note.path)
     before = caller.vault.read(note.path)
     after = edit_text(before, Path(note.path).name)

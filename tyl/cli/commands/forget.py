@@ -5,7 +5,7 @@ History keeps it: `tyl undo` brings it back, and `tyl purge` erases it.
 
 from argparse import ArgumentParser, Namespace
 
-from tyl.cli.options import caller_of
+from tyl.cli.options import NOTE_HELP, on_note
 from tyl.output.terminal import Report
 from tyl.remember.curating import forget, forgotten_text
 
@@ -13,9 +13,9 @@ EXAMPLE = "tyl forget staging-uses-port-6543-k3x9ab"
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("note", metavar="NOTE", help="a name, path, title or alias")
+    parser.add_argument("note", metavar="NOTE", help=NOTE_HELP)
 
 
 def run(args: Namespace) -> Report:
-    gone = forget(caller_of(args), args.note)
+    gone = on_note(args, "Forget", forget)
     return Report(gone, forgotten_text(gone.name, gone))

@@ -1,6 +1,7 @@
-"""Decide on what dreams and agents have proposed, and confirm the rules that were heard from you.
+"""Decide on all that waits for you: proposals, repairs, conflicts and heard rules.
 
-On a terminal it walks through them, each with its evidence or your own sentence. Elsewhere it lists them.
+On a terminal it walks through them, each with its evidence or your own sentence. Elsewhere it lists them. It first
+drafts a repair for each note whose code was renamed or moved.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -10,12 +11,24 @@ from pathlib import PurePosixPath
 from tyl.cli.options import Subcommands, caller_of
 from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import counted, one_line
+from tyl.output.conflict_reports import conflict_text
 from tyl.output.terminal import Report, Style, edit_text, harmless, is_interactive, styled, table
 from tyl.recall.lookup import find_note
 from tyl.remember.curating import Heard, confirm, forget, forgotten_text, list_heard, replace_text
-from tyl.review.deciding import Reviewed, ShownProposal, accept, find_proposals, notice_pull_requests, reject, show_all
+from tyl.review.deciding import (
+    Reviewed,
+    ShownProposal,
+    accept,
+    find_proposals,
+    notice_pull_requests,
+    reject,
+    require_main,
+    show_all,
+)
 from tyl.review.proposals import Proposal, proposed_files
+from tyl.review.repairs import propose_repairs
 from tyl.review.waiting import as_decisions
+from tyl.sync.contradictions import BOTH, Conflict, conflicts, resolve
 from tyl.vault.vault import Caller, require_person
 
 EXAMPLE = "tyl review\ntyl review accept 3f2a9c1d 77b0e412\ntyl review reject --all"
@@ -24,7 +37,7 @@ _DIFF_STYLES: dict[str, Style] = {"+++": "bold", "---": "bold", "+": "green", "-
 
 def arguments(parser: ArgumentParser) -> None:
     actions = Subcommands(parser, "walk")
-    actions.add("list", "List the proposals that wait.", "tyl review list")
+    actions.add("list", "List all that waits.", "tyl review list")
     for name, summary in (
         ("show", "Show proposals with their evidence and diff."),
         ("accept", "Commit proposals to main."),
@@ -46,24 +59,40 @@ def run(args: Namespace) -> Report:
     if walks or args.action in _DEEDS:
         require_person(caller, "decide on a proposal")
         notice_pull_requests(caller.vault)
-    proposals = find_proposals(caller.vault, ids)
     if args.action in _DEEDS:
-        decided = _DEEDS[args.action](caller, proposals)
+        decided = _DEEDS[args.action](caller, find_proposals(caller.vault, ids))
         return Report({"proposals": decided}, _outcomes(decided) or "No proposal is waiting.")
-    heard = [] if args.action == "show" else list_heard(caller)
-    if walks and (proposals or heard):
-        decided, goes_on = _walk(caller, proposals)
-        if goes_on:
-            _walk_heard(caller, list_heard(caller))
-        left = len(as_decisions(find_proposals(caller.vault, None))) + len(list_heard(caller))
-        return Report({"proposals": decided}, f"\n{counted(left, 'decision')} left." if left else "\nThat was all.")
-    listed, decisions = show_all(caller.vault, proposals), len(as_decisions(proposals))
+    if args.action == "show":
+        return _shown(caller, find_proposals(caller.vault, ids))
+    if caller.is_person:
+        require_main(caller.vault)
+        propose_repairs(caller)
+    proposals, disputed, heard = find_proposals(caller.vault, None), conflicts(caller), list_heard(caller)
+    if walks and (proposals or disputed or heard):
+        return _walk_all(caller, proposals)
+    decisions = len(as_decisions(proposals))
     hint = f"{counted(decisions, 'decision')}; use `tyl review show|accept|reject ID`, or `tyl review` on a terminal."
-    text = "\n\n".join(map(_detailed, listed)) if args.action == "show" else f"{_listed(proposals)}\n{hint}"
-    parts = [text] * bool(listed) + [_heard_text(each) for each in heard]
-    parts += ["`tyl confirm NAME` makes one your own, and `tyl forget NAME` takes it back."] * bool(heard)
-    data = {"proposals": listed, "decisions": decisions, "heard": heard}
-    return Report(data, "\n\n".join(parts) or "No proposal is waiting.")
+    parts = [f"{_listed(proposals)}\n{hint}"] if proposals else []
+    parts += [*map(_conflict_text, disputed), *map(_heard_text, heard)]
+    parts += ["`tyl confirm NAME` makes one your own, and `tyl forget NAME` takes it back."] if heard else []
+    listed = show_all(caller.vault, proposals)
+    data = {"proposals": listed, "decisions": decisions, "conflicts": disputed, "heard": heard}
+    return Report(data, "\n\n".join(parts) or "Nothing is waiting for you.")
+
+
+def _shown(caller: Caller, proposals: Sequence[Proposal]) -> Report:
+    listed = show_all(caller.vault, proposals)
+    data = {"proposals": listed, "decisions": len(as_decisions(proposals)), "heard": []}
+    return Report(data, "\n\n".join(map(_detailed, listed)) or "No proposal is waiting.")
+
+
+def _walk_all(caller: Caller, proposals: Sequence[Proposal]) -> Report:
+    """Each kind is read when its turn comes, since one decision can settle another."""
+    decided, goes_on = _walk(caller, proposals)
+    if goes_on and _walk_conflicts(caller, conflicts(caller)):
+        _walk_heard(caller, list_heard(caller))
+    left = len(as_decisions(find_proposals(caller.vault, None))) + len(conflicts(caller)) + len(list_heard(caller))
+    return Report({"proposals": decided}, f"\n{counted(left, 'decision')} left." if left else "\nThat was all.")
 
 
 def _walk(caller: Caller, proposals: Sequence[Proposal]) -> tuple[list[Reviewed], bool]:
@@ -92,6 +121,29 @@ def _walk(caller: Caller, proposals: Sequence[Proposal]) -> tuple[list[Reviewed]
             print(harmless(_outcomes(results)))
             decided += results
     return decided, True
+
+
+def _walk_conflicts(caller: Caller, disputed: Sequence[Conflict]) -> bool:
+    """Returns False if the user quit."""
+    for conflict in disputed:
+        print(harmless(f"\n{_conflict_text(conflict)}"))
+        if conflict.markers:
+            continue
+        sides = {f"{number} {side.machine or side.name}": side.path for number, side in enumerate(conflict.sides, 1)}
+        choice = _choose((*sides, BOTH, "skip", "quit"))
+        if choice == "quit":
+            return False
+        if choice != "skip":
+            try:
+                done = resolve(caller, conflict.sides[0].path, sides.get(choice, BOTH))
+                print(harmless(f"Kept the text of {' and '.join(done.kept)}."))
+            except TylError as error:
+                print(harmless(styled(str(error), "red")))
+    return True
+
+
+def _conflict_text(conflict: Conflict) -> str:
+    return f"{styled('conflict', 'bold')} {conflict_text(conflict)}"
 
 
 def _walk_heard(caller: Caller, heard: Sequence[Heard]) -> None:
@@ -132,7 +184,7 @@ def _heard_text(heard: Heard) -> str:
 def _choose(choices: Sequence[str]) -> str:
     question = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in choices)
     while True:
-        typed = input(f"{question}? ").strip().lower()
+        typed = input(harmless(f"{question}? ")).strip().lower()
         if chosen := [choice for choice in choices if typed and choice.startswith(typed)]:
             return chosen[0]
 

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from tyl.vault.commits import Change, commit_waiting, save
-from tyl.vault.hand_edits import PIECE_BYTES, commit_hand_edits
+from tyl.vault.gate import PIECE_BYTES
+from tyl.vault.hand_edits import commit_hand_edits
 from tyl.vault.vault import USER, Vault
 
 CAP_KB = 400_000
@@ -62,7 +63,7 @@ def test_a_note_past_a_limit_is_named_and_harms_no_other(box, text, said):
 @capped
 def test_files_larger_than_memory_are_not_read_whole(box):
     sparse(box, "video.mp4", b"\0")
-    assert within_cap(box, "lint") == "No problems.\n"
+    assert "video.mp4:1: Held back, as it is over 100 MB" in within_cap(box, "lint")
     sparse(box, "dump.md", b"A zebra\n")
     assert "dump" in within_cap(box, "list")
     assert "bytes" in within_cap(box, "confirm", "dump")

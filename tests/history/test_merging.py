@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tyl.history.merging import merge_contents
+from tyl.vault.merging import merge_contents
 
 
 def note(header, body="Text\n"):

@@ -120,6 +120,9 @@ def test_git_variables_of_another_repository_are_ignored(box):
     "name", ["café déjà vu", "it's [a] #1", "-rf", *([] if os.name == "nt" else ['say "hi"', "a*b", "new\nline"])]
 )
 def test_awkward_file_names_are_indexed_and_committed(box, name):
+    box.write(f"{name}.md", "About\n")
+    box.git("add", "-A")
+    box.git("-c", "core.hooksPath=none", "commit", "-m", "A name that history has is not held back")
     box.write(f"{name}.md", "About narwhals\n")
     assert box.tyl("recall", "narwhals")["results"][0]["name"] == name
     box.run("tyl", "confirm", "--", name)

@@ -18,7 +18,7 @@ from tyl.host.files import write_atomic
 from tyl.host.secrets.redact import redact
 from tyl.importers.import_plan import WITHHELD, relinked, relinked_property
 from tyl.recall.warnings import checked
-from tyl.vault.hand_edits import held_back
+from tyl.vault.gate import secret_in
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, Scope, visible_to
 from tyl.vault.notes.body import outline
@@ -55,7 +55,7 @@ def export_obsidian(caller: Caller, out: Path, *, polished: bool) -> Exported:
     check_folder(out, caller.vault)
     notes, left_out, targets = read_index(caller.vault, partial(_curate, caller))
     linked = sorted({path for path in targets.values() if path != WITHHELD and is_attachment(path)})
-    secrets = {each.path for each in held_back(caller.vault, linked)}
+    secrets = {path for path in linked if _has_secret(caller, path)}
     left_out += [LeftOut(path, "an attachment with a secret") for path in sorted(secrets)]
     attachments = [path for path in linked if path not in secrets]
     places = _places(notes, attachments)
@@ -218,3 +218,8 @@ def _manifest(out: Path) -> dict[str, list[str]]:
 
 def _hash(data: bytes) -> str:
     return sha256(data).hexdigest()[:16]
+
+
+def _has_secret(caller: Caller, path: str) -> bool:
+    with caller.vault.file(path).open("rb") as content:
+        return secret_in(path, content) is not None

@@ -1,8 +1,8 @@
-"""The problems that the reader found in notes, and secrets in those not yet committed."""
+"""The problems that the reader found in notes, and the files that the gate holds back."""
 
 from typing import NamedTuple
 
-from tyl.vault.hand_edits import edited_paths, held_back
+from tyl.vault.hand_edits import held_back
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import visible_to
 from tyl.vault.vault import Caller
@@ -23,10 +23,6 @@ def lint(caller: Caller) -> list[LintProblem]:
         caller.vault, lambda index: [note for note in index.keyed("problem", "") if index.admits(scope, note)]
     )
     problems = [LintProblem(note.path, *problem) for note in notes for problem in note.problems]
-    for secret in held_back(caller.vault, edited_paths(caller.vault)):
-        problems.append(
-            LintProblem(
-                secret.path, secret.line, f"A secret ({secret.kind}); remove it, or mark the line with tyl:allow."
-            )
-        )
+    for held in held_back(caller.vault):
+        problems.append(LintProblem(held.path, held.line or 1, f"Held back, as it {held.reason}; {held.step}."))
     return sorted(problems)

@@ -8,10 +8,10 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tyl.history.merging import Clash, Kind, merge_contents, sibling_of
 from tyl.host import git
 from tyl.vault.branches import Blob
 from tyl.vault.git_log import FileChange, PastCommit, changes_between, later_paths, walk
+from tyl.vault.merging import Clash, Kind, merge_contents, sibling_of
 from tyl.vault.notes.reader import read_note
 from tyl.vault.vault import SETTINGS_FILE, Vault
 

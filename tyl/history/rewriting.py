@@ -10,13 +10,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tyl.history.merging import original_of
 from tyl.history.purged_lines import is_record, marked_lines, without
 from tyl.host import git
 from tyl.vault.branches import Blob, Commit, write_aside
 from tyl.vault.commits import Change, commit_message
 from tyl.vault.git_log import FileChange, changes_between, last_shared, walk
 from tyl.vault.notes.note import Source
+from tyl.vault.notes.siblings import original_of
 from tyl.vault.purge_marks import (
     ERASED,
     OUTLIVES,

@@ -5,7 +5,6 @@ from contextlib import closing
 from itertools import takewhile
 from typing import NamedTuple
 
-from tyl.history.merging import is_log, merge_contents, plain_text
 from tyl.history.versions import full_session_id, may_see
 from tyl.host import git
 from tyl.host.errors import TylError
@@ -13,11 +12,12 @@ from tyl.host.messages import counted
 from tyl.remember.saving import may_change
 from tyl.vault.commits import Change, commit_waiting, save, writing
 from tyl.vault.forgotten import forgetting_notes
+from tyl.vault.gate import secret_in
 from tyl.vault.git_log import FileChange, PastCommit, follow_renames, walk
-from tyl.vault.hand_edits import secret_in
+from tyl.vault.merging import is_log, merge_contents, plain_text
 from tyl.vault.notes.note import Note, Source
 from tyl.vault.notes.reader import read_note
-from tyl.vault.purge_marks import ERASED, PURGE
+from tyl.vault.purge_marks import ERASED, PURGE, RESTORES, marks_of, purge_id
 from tyl.vault.vault import SETTINGS_FILE, Caller, Vault, require_person
 
 _STRUCTURAL = ("init", "move", ERASED)
@@ -55,7 +55,9 @@ def undo(caller: Caller, commit: str | None = None, session: str | None = None) 
         files |= _not_learned_again(caller, chosen, files)
         ids = [past.commit for past in chosen]
         what = f"{counted(len(chosen), 'change')} of session {chosen[0].session}" if session else chosen[0].subject
-        change = Change(f"Undo: {what}", "undo", caller.author, trailers={"Undoes": " ".join(ids)})
+        purges = (purge_id(marks_of(past)) for past in chosen if past.action == PURGE)
+        trailers = {"Undoes": " ".join(ids), RESTORES: " ".join(purges)}
+        change = Change(f"Undo: {what}", "undo", caller.author, trailers=trailers)
         made = save(vault, files, change) if files else None
     return Undone(made, ids, [past.subject for past in chosen], paths, kept)
 

@@ -5,7 +5,6 @@ from contextlib import closing
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from tyl.history.merging import original_of
 from tyl.host import git
 from tyl.host.errors import TylError, UsageError
 from tyl.recall.lookup import NoteLookupError, find_note
@@ -13,6 +12,7 @@ from tyl.vault.git_log import FileChange, PastCommit, follow_renames, note_histo
 from tyl.vault.index.queries import visible_to
 from tyl.vault.notes.note import Note
 from tyl.vault.notes.reader import iso_date, read_note
+from tyl.vault.notes.siblings import original_of
 from tyl.vault.vault import Caller, Vault
 from tyl.vault.working_tree import start_status
 

@@ -27,6 +27,7 @@ DREAM_ANSWERS = _entry("dream-answers", DELETED)  # a model's answers, until the
 
 # Purge takes out of these only what it purges.
 EVENTS = _entry("events", SIFTED)  # captured sessions, what each was shown, and their search index
+HELD_SAVES = _entry("held-saves", SIFTED)  # saves that the gate held back, until it lets them out
 UNSAVED = _entry("unsaved", SIFTED)  # edits that could not be saved, by the note's file name
 
 # Purge first commits the saves that wait in these, which empties them.
@@ -42,6 +43,7 @@ RUNNING = _entry("running", KEPT)  # a mark for each git that may hold a lock
 CLONING = _entry("cloning", KEPT)  # the first clone has not finished
 ARRIVING = _entry("arriving", KEPT)  # the commit whose files a pull is writing
 LAST_SYNC = _entry("last-sync.json", KEPT)  # when sync last worked, and why it last failed
+PURGED = _entry("purged.json", KEPT)  # the hashes by which a purged note is known if it comes back
 DREAMED = _entry("dreamed", KEPT)  # its time is that of the last dream
 PROPOSALS_WAITING = _entry("proposals.waiting", KEPT)  # there is something to review
 PROPOSALS_REMINDED = _entry("proposals.reminded", KEPT)  # its time is that of the last reminder

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 
-from tyl.history.merging import is_log
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.files import bundled
@@ -12,7 +11,8 @@ from tyl.importers.import_plan import REMOVED, USERS_PROPERTIES, ImportPlan
 from tyl.importers.ledger import Record, hashed
 from tyl.importers.source import Copy, Skipped
 from tyl.importers.source_projects import Projects
-from tyl.vault.hand_edits import secret_in
+from tyl.vault.gate import secret_in
+from tyl.vault.merging import is_log
 from tyl.vault.notes.note import Source
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.writer import with_properties

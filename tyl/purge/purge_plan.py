@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from tyl.history.merging import original_of
 from tyl.history.purged_lines import person_mark, preference_mark
 from tyl.history.versions import deleted_notes, find_any_note, full_session_id
 from tyl.host import git
@@ -18,10 +17,15 @@ from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Scope
 from tyl.vault.logs import read_log
 from tyl.vault.notes.note import PEOPLE_TYPES, Note
-from tyl.vault.purge_marks import Of, mark, path_marks
+from tyl.vault.notes.siblings import original_of
+from tyl.vault.purge_marks import Of, mark, path_marks, version_mark
 from tyl.vault.session_folders import LOG_FILE, list_sessions, session_folder
 from tyl.vault.vault import Caller, Vault
 
+_EMPTY_BLOBS = (
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+)
 _TELLING_LENGTH = 20  # a shorter text turns up in sessions that have nothing to do with the note
 
 
@@ -128,7 +132,9 @@ def _traces(vault: Vault, commits: list[PastCommit], notes: Collection[Note]) ->
             for path, blob in ((file.path, file.after), (file.old_path, file.before)):
                 # Another note may live at an earlier path by now.
                 is_reused = path not in paths and (vault.root / path).exists()
-                marks |= {mark(f"{path} {blob}")} if is_reused else path_marks(path)
+                marks |= set() if is_reused else path_marks(path)
+                # Any new note may start as an empty file.
+                marks |= {version_mark(path, blob)} if is_reused or (blob and blob not in _EMPTY_BLOBS) else set()
     return frozenset(marks), writers
 
 

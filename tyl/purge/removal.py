@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tyl.history.merging import original_of
 from tyl.history.purged_copies import clear_local_state
 from tyl.history.purged_lines import is_record, marked_lines, scrubbed
 from tyl.history.undoing import reversal
@@ -18,12 +17,14 @@ from tyl.vault.commits import (
     CannotCommitError,
     Change,
     commit_files,
+    commit_held_saves,
     commit_message,
     commit_waiting,
     write_files,
     writing,
 )
 from tyl.vault.index.file_states import walk
+from tyl.vault.notes.siblings import original_of
 from tyl.vault.purge_marks import PURGE, TRAILER
 from tyl.vault.vault import Caller, Vault
 from tyl.vault.working_tree import obstacle
@@ -52,6 +53,7 @@ def purge(caller: Caller, plan: PurgePlan) -> Purged:
         # Not through `save`, which would first put the notes' uncommitted edits into history.
         write_files(vault, files)
         commit = _commit(caller, plan, list(files))
+        commit_held_saves(vault)  # which drops those of files that are gone
         named = [*paths, *(note.name for note in plan.notes)]
         dropped = drop_proposals(vault, notes=named, session=plan.session, projects=plan.projects)
         clear_local_state(vault, plan.marks, plan.sessions, paths)

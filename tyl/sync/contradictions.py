@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from tyl.history.merging import original_of
 from tyl.history.versions import written_versions
 from tyl.host import git
 from tyl.host.errors import TylError
@@ -16,6 +15,7 @@ from tyl.vault.notes.links import link_key
 from tyl.vault.notes.names import wikilink
 from tyl.vault.notes.note import Note, Status
 from tyl.vault.notes.reader import read_note
+from tyl.vault.notes.siblings import original_of
 from tyl.vault.vault import Caller, Vault, require_person
 
 BOTH = "both"

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tyl.history.merging import Clash
 from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.failures import explain
@@ -16,9 +15,10 @@ from tyl.sync.erasing import follow_erasure
 from tyl.sync.network import LostRaceError, fetch, send
 from tyl.sync.plain_git import prepare_plain_git, track
 from tyl.sync.pulling import Pulled, commit_local_work, common_commit, merge_in, require_free
-from tyl.sync.remote import Remote, find_remote, record_attempt, require_no_secrets, require_remote
+from tyl.sync.remote import Remote, find_remote, record_attempt, require_remote
 from tyl.vault.forgotten import forgetting
-from tyl.vault.hand_edits import HeldBack
+from tyl.vault.gate import HeldBack
+from tyl.vault.merging import Clash
 from tyl.vault.vault import SETTINGS_FILE, Vault
 
 ATTEMPTS = 10
@@ -100,7 +100,6 @@ def _push(vault: Vault, remote: Remote, tip: str | None) -> int:
         vault.root, "rev-list", "--topo-order", f"refs/heads/{vault.main}", *([f"^{tip}"] if tip else [])
     ).split()
     if commits:
-        require_no_secrets(vault, commits[0], tip)
         send(vault, remote, commits[0], first=tip is None)
     return len(commits)
 

@@ -3,13 +3,13 @@
 import tempfile
 from pathlib import Path
 
-from tyl.history.merging import Clash
 from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.sync.exchange import fetch_branch, start_syncing_in_background, sync
 from tyl.sync.pulling import merge_in
 from tyl.sync.remote import find_remote, full_address, set_remote
+from tyl.vault.merging import Clash
 from tyl.vault.setup import make_repository, set_up_vault
 from tyl.vault.vault import SETTINGS_FILE, Vault
 

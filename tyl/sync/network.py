@@ -6,7 +6,7 @@ from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line
 from tyl.host.secrets.redact import redact
-from tyl.sync.remote import Remote, without_credentials
+from tyl.sync.remote import Remote, require_sendable, without_credentials
 from tyl.vault.vault import Vault
 
 TIMEOUT_SECONDS = 120
@@ -69,6 +69,9 @@ def fetch(vault: Vault, remote: Remote, *, first: bool) -> None:
 
 
 def send(vault: Vault, remote: Remote, commit: str, *, first: bool) -> None:
+    """The only push there is. No commit deletes the branch."""
+    if commit:
+        require_sendable(vault, remote, commit)
     options = ("--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
     forwards_only = f"{commit}:refs/heads/{remote.branch}"
     talk(vault, remote, "push", *options, "--", remote.name, forwards_only, timeout=_patience(first))

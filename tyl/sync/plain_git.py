@@ -6,7 +6,7 @@ from tyl.host import git
 from tyl.host.files import write_atomic
 from tyl.sync.remote import Remote
 from tyl.vault.vault import Vault
-lazy from tyl.history.merging import merge_contents, merge_file
+lazy from tyl.vault.merging import merge_contents, merge_file
 
 CONFLICTED = 3  # any other failure of `tyl merge-driver` means that tyl is gone or broken
 

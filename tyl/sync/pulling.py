@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 lazy import tomlkit
 
-from tyl.history.merging import Clash, Kind, original_of
 from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.host.settings import Settings
 from tyl.vault.branches import Blob, Commit, write_aside
-from tyl.vault.commits import CannotCommitError, Change, commit_message, writing
+from tyl.vault.commits import CannotCommitError, Change, Committed, commit_message, writing
 from tyl.vault.git_log import FileChange, changes_between, last_shared, walk
-from tyl.vault.hand_edits import HandEdits, commit_hand_edits
+from tyl.vault.hand_edits import commit_hand_edits
 from tyl.vault.jobs import Job, ask
+from tyl.vault.merging import Clash, Kind
 from tyl.vault.notes.reader import read_note
+from tyl.vault.notes.siblings import original_of
 from tyl.vault.vault import FORMAT, SETTINGS_FILE, SYSTEM, Vault
 from tyl.vault.working_tree import obstacle, status
 lazy from tyl.history.merging_commits import merge_trees
@@ -64,7 +65,7 @@ def move_to(vault: Vault, head: str | None, target: str, *, resumable: bool = Tr
     return Pulled(paths, clashes)
 
 
-def commit_local_work(root: Path) -> tuple[Pulled, HandEdits]:
+def commit_local_work(root: Path) -> tuple[Pulled, Committed]:
     """The settings may be others afterwards, so go on with a new Vault."""
     return _finish_interrupted(Vault(root)), commit_hand_edits(Vault(root))
 

@@ -11,15 +11,14 @@ from tyl.host import clock, git, local_state
 from tyl.host.errors import TylError, UsageError
 from tyl.host.files import write_atomic
 from tyl.host.messages import counted
-from tyl.vault.git_log import walk
-from tyl.vault.hand_edits import edited_paths, held_back, secret_in
+from tyl.vault.gate import Gate
+from tyl.vault.git_log import changes_between
+from tyl.vault.hand_edits import held_back
 from tyl.vault.vault import Caller, Vault, absolute
 lazy from tyl.vault.index.freshness import read_index
 lazy from tyl.vault.index.queries import Scope
 
 DEFAULT_NAME = "origin"
-
-_BLOBS_AT_ONCE = 2000
 
 
 class Remote(NamedTuple):
@@ -44,7 +43,7 @@ class Standing(NamedTuple):
     behind: int
     last_sync: str | None  # the last that succeeded
     failure: str | None  # of the last attempt
-    held_back: tuple[str, ...]  # files with a secret
+    held_back: tuple[str, ...]  # the files that the gate keeps here
 
 
 class Upload(NamedTuple):
@@ -91,7 +90,7 @@ def without_credentials(text: str) -> str:
 
 
 def standing(vault: Vault) -> Standing:
-    held = tuple(secret.path for secret in held_back(vault, edited_paths(vault)))
+    held = tuple(each.path for each in held_back(vault))
     if not (remote := find_remote(vault)):
         return Standing(None, 0, 0, None, None, held)
     compared = f"{remote.tracking}...HEAD" if git.resolve(vault.root, remote.tracking) else "HEAD"
@@ -105,7 +104,7 @@ def describe(standing: Standing) -> str:
         when = f"last synced {local_time(standing.last_sync)}" if standing.last_sync else "never synced through tyl"
         parts = [f"{standing.remote}: {standing.ahead:,} ahead, {standing.behind:,} behind, {when}"]
     if standing.held_back:
-        parts.append(f"{counted(len(standing.held_back), 'file')} held back for a secret ({standing.held_back[0]})")
+        parts.append(f"{counted(len(standing.held_back), 'file')} held back ({standing.held_back[0]}, see `tyl lint`)")
     if standing.failure:
         parts.append(f"the last attempt failed: {standing.failure}")
     return "; ".join(parts)
@@ -135,20 +134,21 @@ def upload(caller: Caller) -> Upload:
     return Upload(projects, sum(map(caller.vault.is_private, tracked)))
 
 
-def require_no_secrets(vault: Vault, head: str, pushed: str | None) -> None:
-    """In any version that the remote lacks, since plain git can commit past the hook."""
-    span = f"{pushed}..{head}" if pushed else head
-    listed = git.run(vault.root, "rev-list", "--objects", "--filter=object:type=blob", span, "--").split("\n")
-    blobs = [line.partition(" ")[::2] for line in listed if " " in line]
-    for start in range(0, len(blobs), _BLOBS_AT_ONCE):
-        batch = dict(blobs[start : start + _BLOBS_AT_ONCE])
-        for (blob, path), data in zip(batch.items(), git.read_blobs(vault.root, batch), strict=True):
-            if secret := secret_in(path, data or b""):
-                first = [past.commit[:8] for past in walk(vault, f"--find-object={blob}", start=span)][-1:] or [
-                    head[:8]
-                ]
-                raise TylError(
-                    f"Nothing was pushed, as commit {first[0]} holds a secret ({secret.kind}) in {path}:{secret.line}; "
-                    f"run `git reset --soft {pushed[:8] if pushed else f'{first[0]}~'}` in the vault and sync again, "
-                    "or, if it is a false alarm, `git push`."
-                )
+def require_sendable(vault: Vault, remote: Remote, commit: str) -> None:
+    """Ask the gate about every version that the remote lacks, since plain git can commit past the hook."""
+    span = (commit, "--not", f"--remotes={remote.name}", "--")
+    listed = git.run(vault.root, "rev-list", "--objects", "--filter=object:type=blob", *span).split("\n")
+    versions = [line.partition(" ")[::-2] for line in listed if " " in line]
+    pushed = git.resolve(vault.root, f"refs/remotes/{remote.name}/{require_remote(vault).branch}")
+    gate = Gate(vault, known=[pushed] if pushed else [])
+    for held in gate.names(change.path for change in changes_between(vault, pushed, commit) if change.kind == "added"):
+        raise TylError(f"Nothing was pushed, as {held}")
+    for held in gate.stored((path, blob) for path, blob in versions):
+        if held.kind == "purged":
+            continue
+        first = git.run(vault.root, "rev-list", "--full-history", *span, held.path).split()[-1:] or [commit]
+        raise TylError(
+            f"Nothing was pushed, as {held.place} {held.reason} in a commit; "
+            f"run `git reset --soft {pushed[:8] if pushed else f'{first[0][:8]}~'}` in the vault and sync again, "
+            "or, if it is a false alarm, `git push`."
+        )

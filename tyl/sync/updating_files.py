@@ -8,19 +8,19 @@ import os
 import shutil
 import sys
 import tempfile
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tyl.history.merging import Clash, Kind, merge_contents, sibling_of
 from tyl.history.merging_commits import folders_of
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.files import is_plain, replace, write_atomic
 from tyl.vault.commits import FEW_FILES, refresh_index, update_index
+from tyl.vault.gate import folded
 from tyl.vault.git_log import FileChange
+from tyl.vault.merging import Clash, Kind, merge_contents, sibling_of
 from tyl.vault.vault import SETTINGS_FILE, Vault
 from tyl.vault.working_tree import status
 
@@ -161,20 +161,16 @@ def _check_out(vault: Vault, changes: Sequence[FileChange], stage: Path, id_leng
 
 def _in_safe_order(changes: Sequence[FileChange]) -> list[FileChange]:
     """A deletion goes first only to make room: for a folder, or for its own name in another case."""
-    added = {_folded(change.path) for change in changes if change.kind == "added"}
+    added = {folded(change.path) for change in changes if change.kind == "added"}
     needed = added | {folder for path in added for folder in folders_of(path)}
 
     def turn(change: FileChange) -> int:
-        path = _folded(change.path)
+        path = folded(change.path)
         if change.kind == "deleted":
             return 0 if path in needed or not added.isdisjoint(folders_of(path)) else 4
         return 1 if change.kind == "added" else 3 if change.path == SETTINGS_FILE else 2
 
     return sorted((change for change in changes if change.mode != _SUBMODULE), key=turn)
-
-
-def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
 
 
 def content(file: Path) -> bytes | None:

@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -18,9 +18,11 @@ from tyl.host import failures, git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import FileIdentity, identity, is_plain, locked, replace, write_atomic
 from tyl.host.messages import one_line
-from tyl.host.secrets.redact import find_secrets, redact
+from tyl.host.secrets.redact import redact
 from tyl.vault.branches import Blob, Commit, packing, write_commits
+from tyl.vault.gate import Gate, HeldBack
 from tyl.vault.notes.writer import with_body, with_properties
+from tyl.vault.purge_marks import RESTORES
 from tyl.vault.vault import FORMAT, USER, Author, Vault
 from tyl.vault.working_tree import obstacle, status
 
@@ -38,6 +40,12 @@ class Change(NamedTuple):
     author: Author
     body: str = ""
     trailers: Mapping[str, str] = {}  # more of them, by the name after "Tyl-"
+
+
+class Committed(NamedTuple):
+    commit: str | None
+    paths: tuple[str, ...]  # those that passed the gate
+    held_back: tuple[HeldBack, ...]
 
 
 class CannotCommitError(TylError):
@@ -103,32 +111,62 @@ def commit_waiting(vault: Vault) -> bool:
     return True
 
 
+def commit_held_saves(vault: Vault) -> None:
+    """Commit, under their own authors, the saves that the gate held back and now lets out. Hold the write lock."""
+    for record in _held_saves(vault):
+        message, texts = _recorded(vault, record)
+        # A file that is gone or was edited since is no longer this save's.
+        standing = {path: text for path, text in texts.items() if _text_at(vault, path) == text}
+        _hold(record, message, standing, _commit_as(vault, standing, message))
+
+
 def commit_files(vault: Vault, paths: Collection[str], message: str) -> str | None:
     """Commit these paths as they are on disk, and nothing else that is staged. None if they have not changed."""
+    return _commit_as(vault, paths, message).commit
+
+
+def commit_passing(
+    vault: Vault, gate: Gate, paths: Collection[str], message: Callable[[tuple[str, ...]], str]
+) -> Committed:
+    """The one way from the vault's files into its history. `message` is given the paths that pass."""
     with writing(vault):
-        if reason := obstacle(vault):
+        if paths and (reason := obstacle(vault)):
             raise CannotCommitError(f"Nothing can be committed while {reason}; finish that first.")
-        for retries in (2, 1, 0):
+        held, commit = gate.on_disk(paths), None
+        passing = tuple(path for path in paths if path not in held)
+        for retries in (2, 1, 0) if passing else ():
             try:
-                return _commit_files(vault, paths, message)
+                commit = _commit_files(vault, passing, message(passing))
+                break
             except git.GitError:  # plain git may have moved the branch, or an editor rewritten a file as git read it
                 if not retries:
                     raise
                 time.sleep(0.1)
-    return None
+    return Committed(commit, passing, tuple(dict.fromkeys(held.values())))
+
+
+def _commit_as(vault: Vault, paths: Collection[str], message: str) -> Committed:
+    restored = " ".join(re.findall(rf"(?m)^Tyl-{RESTORES}: (.*)", message)).split()
+    return commit_passing(vault, Gate(vault, restored=restored), paths, lambda _: message)
 
 
 def _commit_files(vault: Vault, paths: Collection[str], message: str) -> str | None:
-    # The files of a folder that has become a symlink are gone, whatever lies where it points.
-    linked = {folder for folder in {(vault.root / path).parent for path in paths} if not is_plain(folder)}
-    gone = {path for path in paths if (vault.root / path).parent in linked} if linked else set()
-    if gone:
-        update_index(vault, "--force-remove", "-z", "--stdin", stdin=git.joined(gone))
-    present = git.joined(path for path in paths if path not in gone)
-    update_index(vault, "--add", "--remove", "--replace", "-z", "--stdin", stdin=present)
+    update_index(vault, "--add", "--remove", "--replace", "-z", "--stdin", stdin=git.joined(paths))
     head = git.resolve(vault.root, "HEAD")
     files = _staged(vault, head, paths)
     return write_commits(vault, git.branch(vault.root), head, [Commit(message, files)])[0] if files else None
+
+
+def _held_saves(vault: Vault) -> list[Path]:
+    return sorted((vault.state / local_state.HELD_SAVES).glob("[0-9]*"))
+
+
+def _hold(record: Path, message: str, texts: Mapping[str, str | None], done: Committed) -> None:
+    passed = set(done.paths)
+    if held := {path: text for path, text in texts.items() if path not in passed}:
+        write_atomic(record, json.dumps([message, held]), durable=False)
+    else:
+        record.unlink(missing_ok=True)
 
 
 def _commit_record(vault: Vault, record: Path, message: str, texts: Mapping[str, str | None]) -> str | None:
@@ -143,17 +181,16 @@ def _commit_record(vault: Vault, record: Path, message: str, texts: Mapping[str,
             return None
         write_files(vault, {path: texts[path] for path in untouched})
         record = record.rename(record.with_suffix(".written"))
-    # A file that was edited since is the user's to commit, after the check for secrets.
-    paths = [
-        path for path, text in texts.items() if (now := _text_at(vault, path)) == text or not find_secrets(now or "")
-    ]
     try:
-        commit = commit_files(vault, paths, message) if paths else None
+        done = _commit_as(vault, texts, message)
     except (git.GitError, OSError) as error:
         failures.record("commit", error)
         raise CannotCommitError(failures.explain(error)) from error
+    if done.held_back:
+        number = max((int(held.stem) for held in _held_saves(vault)), default=0) + 1
+        _hold(vault.state / local_state.HELD_SAVES / f"{number:09}", message, texts, done)
     record.unlink()
-    return commit
+    return done.commit
 
 
 def _recorded(vault: Vault, record: Path) -> tuple[str, dict[str, str | None]]:
@@ -170,13 +207,11 @@ def _keep_hand_edits(vault: Vault, existing: Mapping[str, str], free: bool) -> N
     if not existing:
         return
     tree = status(vault, *(existing if len(existing) <= FEW_FILES else ()))
-    waiting = {} if free else {k: v for record in waiting_saves(vault) for k, v in _recorded(vault, record)[1].items()}
-    edited = [path for path in tree.changed if path in existing and waiting.get(path) != existing[path]]
-    for path in edited:
-        for secret in find_secrets(existing[path]):
-            raise TylError(
-                f"{path}:{secret.line} holds a secret ({secret.kind}); remove it or mark the line tyl:allow."
-            )
+    records = [*_held_saves(vault), *([] if free else waiting_saves(vault))] if tree.changed else []
+    own = {path: text for record in records for path, text in _recorded(vault, record)[1].items()}
+    edited = [path for path in tree.changed if path in existing and own.get(path) != existing[path]]
+    for held in Gate(vault).on_disk(edited).values():
+        raise TylError(str(held))
     if edited:
         commit_files(vault, edited, commit_message(vault, Change(f"Edit by hand: {edited[0]}", "edit", USER)))
 

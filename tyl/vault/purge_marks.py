@@ -12,6 +12,7 @@ from tyl.vault.vault import Vault
 PURGE = "purge"
 ERASED = "erased"  # what a purge's action becomes once history has been rewritten for it
 TRAILER = "Purges"
+RESTORES = "Restores"  # the trailer of an undo, with the `purge_id` of each purge that it takes back
 OUTLIVES = "Outlives"  # the trailer of a commit that these purges do not reach, though it does not follow them
 
 
@@ -36,6 +37,10 @@ def path_marks(path: str) -> set[str]:
     return {mark(path), mark(PurePosixPath(path).stem, Of.NOTE)}
 
 
+def version_mark(path: str, blob: str) -> str:
+    return mark(f"{path} {blob}")
+
+
 def purge_id(marks: Iterable[str]) -> str:
     return mark(" ".join(sorted(marks)))
 
@@ -49,7 +54,7 @@ def all_marks(purges: Iterable[PastCommit]) -> frozenset[str]:
 
 
 def is_marked(marks: Collection[str], path: str, blob: str) -> bool:
-    return mark(path) in marks or mark(f"{path} {blob}") in marks
+    return mark(path) in marks or version_mark(path, blob) in marks
 
 
 def standing_purges(vault: Vault, span: str) -> list[PastCommit]:
@@ -57,7 +62,9 @@ def standing_purges(vault: Vault, span: str) -> list[PastCommit]:
     undone: set[str] = set()
     found = []
     for past in walk(vault, "--extended-regexp", f"--grep=^Tyl-Action: ({PURGE}|{ERASED}|undo)$", start=span):
-        if past.commit not in undone:
-            undone.update(past.undoes)
+        if past.action == PURGE and (own := purge_id(marks_of(past))) in undone:
+            undone.remove(own)  # commits get new ids when history is rewritten, and a purge keeps this one
+        elif past.commit not in undone:
+            undone.update(past.undoes, past.trailers.get(RESTORES, "").split())
             found += [past] if past.action in (PURGE, ERASED) else []
     return found

@@ -24,10 +24,10 @@ def run(args: Namespace) -> Report:
     vault = Vault(Path.cwd().resolve())
     if args.name == "pre-commit":
         try:
-            secrets, goes_on = hold_back_staged(vault, os.environ.get("GIT_INDEX_FILE"))
+            held, goes_on = hold_back_staged(vault, os.environ.get("GIT_INDEX_FILE"))
         except GitError as error:
-            return Report(None, f"tyl: could not check for secrets: {error}", REFUSED)
-        return Report(None, "\n".join(f"tyl: not committed: {secret}" for secret in secrets), 0 if goes_on else REFUSED)
+            return Report(None, f"tyl: could not check the commit: {error}", REFUSED)
+        return Report(None, "\n".join(f"tyl: not committed: {each}" for each in held), 0 if goes_on else REFUSED)
     if (vault.root / SETTINGS_FILE).is_file() and not os.environ.get("TYL_OFF"):
         ask(vault, Job.INDEX)
         start_if_asked(vault)

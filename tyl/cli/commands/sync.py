@@ -7,12 +7,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import PurePosixPath
 
 from tyl.cli.options import caller_of
-from tyl.history.merging import Clash, Kind
 from tyl.host.errors import TylError
 from tyl.host.messages import command_line, counted
 from tyl.output.terminal import Report, agrees, is_interactive, styled, table, tell
 from tyl.sync.exchange import Synced, is_undecided, start_syncing_in_background, sync
 from tyl.sync.remote import find_remote, full_address, set_remote, upload, without_credentials
+from tyl.vault.merging import Clash, Kind
 from tyl.vault.vault import Caller
 lazy from tyl.vault.vault import require_person
 
@@ -47,7 +47,7 @@ def reported(synced: Synced) -> Report:
         "pushed {}": (synced.pushed, "commit"),
     }
     done = ", ".join(text.format(counted(*count)) for text, count in counts.items() if count[0])
-    warnings = [*map(told, synced.conflicts), *(f"Held back: {secret}" for secret in synced.held_back)]
+    warnings = [*map(told, synced.conflicts), *(f"Held back: {held}" for held in synced.held_back)]
     lines = [f"{synced.remote}: {done or 'nothing to do'}.", *synced.pull_requests]
     return Report(synced, "\n".join([*lines, *(styled(warning, "yellow") for warning in warnings)]))
 

@@ -5,7 +5,6 @@ import json
 import re
 from typing import Any
 
-from tyl.history.merging import is_log
 from tyl.host import clock, git
 from tyl.host.errors import TylError
 from tyl.importers.source import (
@@ -22,6 +21,7 @@ from tyl.importers.source import (
     required_path,
 )
 from tyl.importers.source_projects import UNKNOWN
+from tyl.vault.merging import is_log
 from tyl.vault.notes.header import property_key
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.writer import new_note, with_properties

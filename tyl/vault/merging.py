@@ -32,7 +32,6 @@ _EITHER_IS_TRUE = {"confirmed": max, "created": min, "commit": max}  # two value
 
 _LIST_ITEMS = r"(?:[ \t]*(?:[-*+]|\d+[.)]) .*\n(?:[ \t]+\S.*\n)*+)++"
 
-_SUFFIX = r"-conflict-[0-9a-f]{8}(?=(?:\.[^./]*)?$)"
 _STEM_BYTES = 200
 
 
@@ -273,9 +272,3 @@ def sibling_of(vault: Vault, path: str, data: bytes, commit: str = "") -> tuple[
     except TylError:  # its header is damaged, so it gets a sound one above
         header = new_note({"type": note.type, "project": note.project, "source": note.source, "contradicts": links}, "")
         return sibling, header.encode() + data
-
-
-def original_of(path: str) -> str | None:
-    """The path that a sibling was made from; None for any other file."""
-    original = re.sub(_SUFFIX, "", path)
-    return original if original != path else None

@@ -1,0 +1,31 @@
+"""Know by its name the second file that a conflict left, whether tyl made it or a file syncer."""
+
+import re
+
+_OWN = r"-conflict-[0-9a-f]{8}"
+_SYNCERS = (
+    r" \([^()/]*conflicted copy[^()/]*(?:\(\d+\))?\)",  # Dropbox, Nextcloud, Obsidian Sync
+    r" \((?:case|selective sync|unicode encoding|whitespace) conflict[^()/]*\)",  # Dropbox
+    r"\.sync-conflict-\d{8}-\d{6}(?:-\w{7})?",  # Syncthing
+    r"_conflict-\d{8}-\d{6}",  # ownCloud
+    r" \(SFConflict [^()/]*\)",  # Seafile
+    r"_[^_/]+_[a-z]{3}-\d\d-\d{6}-\d{4}_\w*Conflict",  # Synology Drive
+    r" [(\[]conflicted(?: \d+)?[)\]]",  # pCloud
+)
+_BEFORE_EXTENSION = r"(?=(?:\.[^./]*)?$)"
+
+
+def original_of(path: str) -> str | None:
+    """The path that a sibling was made from; None for any other file."""
+    return _without(path, _OWN, *_SYNCERS)
+
+
+def is_syncers_copy(path: str) -> bool:
+    return _without(path, *_SYNCERS) is not None
+
+
+def _without(path: str, *suffixes: str) -> str | None:
+    if "conflict" not in path.lower():
+        return None
+    original = re.sub(f"(?i)(?:{'|'.join(suffixes)}){_BEFORE_EXTENSION}", "", path)
+    return original if original != path else None

@@ -1,0 +1,82 @@
+"""Recognise a purged note that has come back, as plain git, a backup or a file syncer can make it do."""
+
+import json
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from tyl.host import git, local_state
+from tyl.host.files import write_atomic
+from tyl.vault.git_log import PastCommit, walk
+from tyl.vault.notes.siblings import original_of
+from tyl.vault.purge_marks import ERASED, PURGE, mark, marks_of, purge_id, standing_purges, version_mark
+from tyl.vault.vault import Vault
+
+
+class PurgedNotes(NamedTuple):
+    """Versions are told by path and content, so that another note may take a purged one's path."""
+
+    by_purge: Mapping[str, frozenset[str]] = {}  # each one's marks, with those of versions that were made since
+
+    def less(self, purges: Collection[str]) -> PurgedNotes:
+        return PurgedNotes({purge: marks for purge, marks in self.by_purge.items() if purge not in purges})
+
+    def include(self, vault: Vault, path: str, blob: str = "") -> bool:
+        """Without `blob`, of the file on disk."""
+        if not self.by_purge:
+            return False
+        names = [name for name in (path, original_of(path)) if name and (blob or self._has(mark(name)))]
+        if names and not blob:
+            blob = git.decode(git.attempt(vault.root, "hash-object", "--", path).stdout).strip()
+        return any(self._has(version_mark(name, blob)) for name in names)
+
+    def are_touched_by(self, past: PastCommit) -> bool:
+        return past.action in (PURGE, ERASED, "undo") or any(
+            self._has(mark(file.old_path)) or self._has(mark(file.path)) for file in past.files if self.by_purge
+        )
+
+    def _has(self, wanted: str) -> bool:
+        return any(wanted in marks for marks in self.by_purge.values())
+
+
+def purged_notes(vault: Vault) -> PurgedNotes:
+    """Kept from one call to the next, so that only new commits are read. If git cannot tell, as last known."""
+    file, seen, known = vault.state / local_state.PURGED, "", PurgedNotes()
+    with suppress(OSError, ValueError):
+        seen, by_purge = json.loads(file.read_bytes())
+        known = PurgedNotes({purge: frozenset(marks) for purge, marks in by_purge.items()})
+    if not (head := git.resolve(vault.root, "HEAD")) or head == seen:
+        return known
+    with suppress(git.GitError, OSError):
+        if not seen or not _still_holds(vault, known, f"{seen}...{head}"):
+            known = _from_history(vault, head)
+        write_atomic(file, json.dumps([head, known.by_purge], default=sorted), durable=False)
+    return known
+
+
+def _still_holds(vault: Vault, known: PurgedNotes, span: str) -> bool:
+    try:
+        return not any(map(known.are_touched_by, list(walk(vault, start=span))))
+    except git.GitError:  # the commit that was last seen has been erased
+        return False
+
+
+def _from_history(vault: Vault, head: str) -> PurgedNotes:
+    purges = standing_purges(vault, head)
+    commits = list(walk(vault, start=head))[::-1] if purges else []
+    return PurgedNotes({purge_id(marks_of(past)): _with_later_versions(past, commits) for past in purges})
+
+
+def _with_later_versions(purge: PastCommit, commits: Iterable[PastCommit]) -> frozenset[str]:
+    """Follow the edits and renames of machines that did not know of the purge."""
+    marks, followed, found = marks_of(purge), set[tuple[str, str]](), set[str]()
+    for past in commits:
+        for file in past.files:
+            version = (file.path, file.after)
+            if file.after and (file.old_path, file.before) in followed:
+                followed.add(version)
+                found |= {mark(file.path), version_mark(*version)}
+            elif file.after and version_mark(*version) in marks:
+                # Made anew after the purge, as from a template, it is the start of another note.
+                (followed.add if past.moment <= purge.moment else followed.discard)(version)
+    return marks | found

@@ -1,4 +1,4 @@
-"""A dream's calls to a model: which one may see a project's notes, what it cost, and when to stop."""
+"""A dream's calls to a model: which may see a project's notes, how they are shown, and checks on what it writes."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""What a dream has decided to propose so far. The dry run and the real run share it."""
+"""What a dream has decided to propose so far, and how a link, contradiction, supersession or merge is drafted."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial

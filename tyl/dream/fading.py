@@ -33,8 +33,9 @@ def fade(plan: DreamPlan, found: Survey) -> None:
         if (score := _score(note, repeats.get(note.name, []))) < FADES_BELOW and not found.times_linked(note)
     ]
     weakest = _not_rewritten(plan.vault, [note for _, _, note in sorted(scored)]) if scored else []
-    for routine in (True, False):
-        for note in (note for note in weakest if is_agents(note) == routine):
+    agents, users = [note for note in weakest if is_agents(note)], [note for note in weakest if not is_agents(note)]
+    for routine, notes in ((True, agents), (False, users)):
+        for note in notes:
             if not plan.has_room(ProposalKind.FADE, routine=routine):
                 break
             plan.offer(partial(_idea, plan, note))
@@ -68,7 +69,8 @@ def _score(note: Note, repeated_on: list[str]) -> float:
         return 1
     if days < YOUNG_DAYS or note.stale_after >= clock.today():
         return 1
-    return float(trust(note) * (1 + len(repeated_on) + bool(note.anchors)) * 0.5 ** (days / HALF_LIFE_DAYS))
+    support = 1 + len(repeated_on) + (1 if note.anchors else 0)
+    return float(trust(note) * support * 0.5 ** (days / HALF_LIFE_DAYS))
 
 
 def _idea(plan: DreamPlan, note: Note) -> Idea:

@@ -1,4 +1,4 @@
-"""Offer the pending proposals as a pull request, with a checkbox for each."""
+"""Offer the pending proposals as a pull request, with a report and a checkbox for each."""
 
 import os
 import re

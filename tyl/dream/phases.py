@@ -1,4 +1,4 @@
-"""Run the phases of a dream, then put what they found on the branch."""
+"""Run the phases of a dream, when asked or when one is overdue, then put what they found on the branch."""
 
 import shutil
 import time

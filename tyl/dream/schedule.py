@@ -62,8 +62,10 @@ def _cron(name: str, command: Sequence[str], schedule: Schedule | None) -> None:
         if "\n" in shell or "\\" in shell:
             raise TylError("cron cannot run a path with a line break or a backslash; move the vault or tyl.")
         when = f"{schedule.at.minute} {schedule.at.hour} * * {DAYS.index(schedule.day) if schedule.day else '*'}"
+        if new and not new.endswith("\n"):
+            new += "\n"
         # cron ends a command at a bare percent sign, even inside quotes.
-        new += "\n" * (new[-1:] not in "\n") + " ".join([when, shell.replace("%", r"\%"), f"# {name}\n"])
+        new += " ".join([when, shell.replace("%", r"\%"), f"# {name}\n"])
     if new != old:
         _run("crontab", "-", stdin=new)
 

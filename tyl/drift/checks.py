@@ -1,4 +1,4 @@
-"""Check notes against the caller's checkout and against the vault. No check changes a note."""
+"""Check notes against the checkout, and for broken links, age and agents' rewrites. No check changes a note."""
 
 import os
 import sqlite3

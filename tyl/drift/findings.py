@@ -1,4 +1,4 @@
-"""What can be wrong with a note, and how much that lowers its rank."""
+"""What can be wrong with a note, how that is worded, and how much it lowers the note's rank."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""Record what a hook reports, and start the work that it calls for."""
+"""Find the vault that listens to a hook, record its event and any edits of notes, and start the work it calls for."""
 
 import os
 from contextlib import suppress

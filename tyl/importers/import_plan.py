@@ -1,4 +1,4 @@
-"""Decide what an import changes in the vault. A dry run and a real one share this."""
+"""Decide what an import changes in the vault, and rewrite links to the new names. A dry run shares this."""
 
 import posixpath
 import re
@@ -135,7 +135,7 @@ class ImportPlan:
         if restored and is_seen:
             self._amend(last._replace(state=""), restored)
             return None
-        finds_project = last.project == hashed(UNKNOWN.id) != record.project
+        finds_project = last.project == hashed(UNKNOWN.id) and record.project != last.project
         if is_seen and not finds_project and entry.source is not Source.USER:
             self.unchanged += 1
             return None
@@ -282,7 +282,8 @@ def relinked(body: str, rename: Rename) -> str:
             return name or link.label or link.target
         label = link.label or ("" if found["embed"] or name == link.target else link.target)
         bar = "\\|" if found.string.lstrip().startswith("|") else "|"  # in a table
-        return found["embed"] + wikilink(f"{name}{'#' * bool(link.fragment)}{link.fragment}{bar * bool(label)}{label}")
+        target = f"{name}#{link.fragment}" if link.fragment else name
+        return found["embed"] + wikilink(f"{target}{bar}{label}" if label else target)
 
     lines = body.split("\n")
     for number in {link.line for link in outline(body, 0, needs_heading=False).links}:

@@ -1,4 +1,4 @@
-"""Read a whole source, plan its notes, and save them as one commit."""
+"""Read a whole source, plan its notes and save them as one commit; later, follow the source for new ones."""
 
 from importlib import import_module
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What a command prints, and how: as JSON, or as text that is quiet, aligned, and in colour only on a terminal."""
+"""A command's dealings with the terminal: JSON or quiet, aligned text out, and a yes or an edited text in."""
 
 import os
 import re

@@ -93,7 +93,8 @@ def _tastes(vault: Vault, room: int) -> Section:
     groups: dict[str, list[str]] = {}
     room -= size("")
     for preference in list_preferences(vault):
-        opening = _TASTES[preference.holder][preference.likes < preference.dislikes]
+        liking, disliking = _TASTES[preference.holder]
+        opening = disliking if preference.likes < preference.dislikes else liking
         subject = clipped(preference.subject, 2 * SHORTEST_LINE)
         cost = size(subject) + 1 + (0 if opening in groups else size(opening) + 1)
         if preference.supported and cost <= room:

@@ -98,7 +98,8 @@ def _people(index: Index, notes: list[Note], places_taken: int) -> Section:
     by_path, lines = {note.path: note for note in notes}, []
     people = described(index, notes)[: MOST_NOTES - places_taken] if notes else []
     for person in people:
-        facts = [f"also called {', '.join(person.aliases)}"] * bool(person.aliases) + [*person.relationships]
+        facts = [f"also called {', '.join(person.aliases)}"] if person.aliases else []
+        facts += person.relationships
         facts += [f"on {last.date}: {last.text}" for last in person.interactions[-1:]]
         more = f" ({clipped('; '.join(facts), PERSON_BYTES)})" if facts else ""
         note = by_path[person.path]

@@ -8,7 +8,7 @@ from tyl.primer.lines import Section, brief, detailed, says_all, size, titled, w
 from tyl.primer.serving import servable
 from tyl.recall.warnings import Checked
 from tyl.vault.index.queries import Index, Scope
-from tyl.vault.notes.note import Source
+from tyl.vault.notes.note import Note, Source
 from tyl.vault.vault import Caller
 
 MOST_RULES = 4000  # more than fit in any primer
@@ -42,12 +42,10 @@ def rule_sections(rules: Rules, room: int) -> list[Section]:
     for longer, most in ((brief, room), (whole, WHOLE_BYTES), (detailed, DETAILED_BYTES)):
         lines = _lengthened(rules.checks, lines, longer, min(most, room))
     sections = []
-    for heading, are_users in ((USERS_RULES, True), (OTHERS_RULES, False)):
-        own = [
-            (rule.note, line)
-            for rule, line in zip(rules.checks, lines, strict=False)
-            if (rule.note.source is Source.USER) == are_users
-        ]
+    by_heading: dict[str, list[tuple[Note, str]]] = {USERS_RULES: [], OTHERS_RULES: []}
+    for rule, line in zip(rules.checks, lines, strict=False):
+        by_heading[USERS_RULES if rule.note.source is Source.USER else OTHERS_RULES].append((rule.note, line))
+    for heading, own in by_heading.items():
         given = [note.path for note, line in own if says_all(line, note)]
         sections.append(Section(heading, [line for _, line in own], given, len(own)))
     if left := len(rules.checks) - len(lines) + rules.unread:

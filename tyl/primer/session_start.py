@@ -1,4 +1,4 @@
-"""What an agent is told at the start of a session, in parts that each fit a hook's output."""
+"""What an agent or a subagent is told at the start of a session, in parts that each fit a hook's output."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -190,7 +190,8 @@ def _repeats(caller: Caller, draft: Draft, note: Note) -> bool:
 
 
 def _extends(draft: Draft, note: Note) -> bool:
-    return bool(note.body) and _opens_with(draft.text, note.body) and draft.is_global == (not note.project)
+    same_reach = not note.project if draft.is_global else bool(note.project)
+    return same_reach and bool(note.body) and _opens_with(draft.text, note.body)
 
 
 def _opens_with(text: str, opening: str) -> bool:

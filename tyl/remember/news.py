@@ -41,5 +41,6 @@ def take_news(caller: Caller, *, own_session: bool) -> str:
                 (folder / name).unlink()  # of several hooks at once, one succeeds
                 if (caller.vault.root / piece["path"]).exists():
                     texts.append(piece["text"])
-    earlier = [f"{len(texts) - MOST_TOLD} more changes to your rules are in `tyl review`"] * (len(texts) > MOST_TOLD)
+    untold = len(texts) - MOST_TOLD
+    earlier = [f"{untold} more changes to your rules are in `tyl review`"] if untold > 0 else []
     return " · ".join([*texts[-MOST_TOLD:], *earlier])

@@ -1,4 +1,4 @@
-"""Accept and reject proposals: any of them, in any order."""
+"""Find, show, accept and reject proposals: any of them, in any order."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

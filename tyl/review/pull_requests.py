@@ -1,4 +1,4 @@
-"""Work out what the user made of a pull request on the web, and record it."""
+"""Open a pull request with `gh`, work out what the user made of it on the web, and record that."""
 
 import json
 import os
@@ -141,7 +141,9 @@ def _settle(
         **unlearning(vault, forgetting, _new_notes(vault, [o for o in rejected if o.id in {n.id for n in news}])),
         **(ending(vault, pull, end) if is_final else {}),
     }
-    subject = f"Settle {pull.branch}: {end}" + (f", with {counted(len(restored), 'note')} taken back" * bool(restored))
+    subject = f"Settle {pull.branch}: {end}"
+    if restored:
+        subject += f", with {counted(len(restored), 'note')} taken back"
     save(vault, files, Change(subject, "review", USER))
     return Settled(pull.url or pull.branch, end, len(outcomes) - len(rejected), len(rejected), kept)
 

@@ -1,4 +1,4 @@
-"""The proposals that wait for the user, and the log of what the user made of the others."""
+"""The proposals that wait for the user: which still apply, their diffs, dropping them, and the log of decisions."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -66,7 +66,7 @@ def within_limit[Item: Proposal | Idea](items: Iterable[Item]) -> list[Item]:
     # Housekeeping keeps its place unless repairs and contradictions need all ten.
     if sum(item.kind in (ProposalKind.REPAIR, ProposalKind.CONTRADICT) for item in single) >= MAX_DECISIONS:
         routine = []
-    return single[: MAX_DECISIONS - bool(routine)] + routine
+    return single[: MAX_DECISIONS - 1] + routine if routine else single[:MAX_DECISIONS]
 
 
 def as_decisions(proposals: Sequence[Proposal]) -> list[list[Proposal]]:

@@ -99,7 +99,7 @@ def _best_passages(probe: Probe, candidates: Sequence[Candidate]) -> list[tuple[
         numbers = _lines_to_read(len(lines), wording)
         rows += [entry.names, *(lines[number] for number in numbers)]
         owners += [start] * (1 + len(numbers))
-        followers += [start, *(row + (number + 1 in numbers) for row, number in enumerate(numbers, start + 1))]
+        followers += [start, *(row + 1 if at + 1 in numbers else row for row, at in enumerate(numbers, start + 1))]
         chosen.append((start + 1, numbers))
     matches = probe.matches(rows)
     scores = probe.weigh(np.maximum(np.maximum(matches, matches[:, followers]), matches[:, owners])).tolist()

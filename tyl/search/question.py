@@ -126,7 +126,7 @@ def _is_variant(one: str, other: str) -> bool:
     a, b = one[same:], other[same:]
     one_slip = a[1:] in (b, b[1:]) or a == b[1:] or a == b[1::-1] + b[2:]
     if not (one + other).isalpha():  # in a code or a commit id, every character counts
-        return same == shorter >= SHORTEST_GUESS
+        return shorter >= SHORTEST_GUESS and same == shorter
     return shorter >= SHORTEST_GUESS and (one_slip or same >= max(SHORTEST_GUESS, shorter - 1))
 
 

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tyl.search.candidates import Candidate, Search
 from tyl.search.confidence import Calibration, is_confident, is_promising
@@ -12,10 +12,9 @@ from tyl.search.documents import Filter, Match
 from tyl.search.keyword_index import KeywordIndex
 from tyl.search.question import Question, read_question
 from tyl.search.terms import joined
+lazy from tyl.search.meaning import Meaning
 
-if TYPE_CHECKING:
-    from tyl.search.meaning import Meaning
-
+type MeaningOpener = Callable[[], Meaning | None]  # an alias, so that the record below does not load it
 
 # Each signal runs up to 1, and the weighted sum is roughly the log of the odds that a document is the one wanted.
 KEYWORD_WEIGHTS = {"keywords": 4.3, "passage": 3.2, "phrases": 4.3, "title": 7, "name": 9, "date": 4.5, "length": -2}
@@ -37,7 +36,7 @@ LEAD_IN = 120
 
 class Sources(NamedTuple):
     keywords: KeywordIndex
-    open_meaning: Callable[[], Meaning | None]
+    open_meaning: MeaningOpener
     calibration: Calibration
 
 

@@ -1,4 +1,4 @@
-"""Turns text into index terms: stems, identifiers both whole and split, and character pairs for unspaced scripts."""
+"""Turn text into index terms (stems, identifiers, character pairs, dates), and tell its language and stop words."""
 
 import re
 import unicodedata

@@ -40,7 +40,9 @@ def activity(notes: Sequence[Note]) -> list[Week]:
         return []
     end = max(counts)[0]
     starts = (end - timedelta(weeks=back) for back in reversed(range(WEEKS)))
-    return [Week(str(day), f"{day:%b}" * (day.day <= 7), counts[day, True], counts[day, False]) for day in starts]
+    return [
+        Week(str(day), f"{day:%b}" if day.day <= 7 else "", counts[day, True], counts[day, False]) for day in starts
+    ]
 
 
 def journal_lines(notes: Sequence[Note]) -> list[Line]:

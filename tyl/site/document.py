@@ -46,7 +46,7 @@ class ParsedNote(NamedTuple):
     def part(self, place: LinkTarget) -> list[Token]:
         """A heading's section, or a block."""
         first = self.tokens[place.start]
-        for end in range(place.start + bool(place.level), len(self.tokens)):
+        for end in range(place.start + 1 if place.level else place.start, len(self.tokens)):
             token = self.tokens[end]
             is_next_section = token.type == "heading_open" and token.level == first.level and token.tag <= first.tag
             if place.level and (is_next_section or token.level < first.level or token.type == "footnote_block_open"):

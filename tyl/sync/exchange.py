@@ -1,4 +1,4 @@
-"""Commit hand edits, fetch, merge and push."""
+"""Commit hand edits, fetch, merge and push, when asked or in the background."""
 
 import os
 import time

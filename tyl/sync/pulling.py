@@ -1,4 +1,4 @@
-"""Merge a fetched commit into the vault."""
+"""Inspect a fetched commit, bring it into this vault's layout, and merge it."""
 
 import re
 import tempfile
@@ -199,7 +199,8 @@ def in_one_layout(vault: Vault, base: str | None, ours: str, theirs: str) -> tup
         return ours, theirs
     with as_set_by(vault, f"{theirs}:{SETTINGS_FILE}") as there:
         their_folder = there.folder
-    if bool(their_folder) == bool(vault.folder):
+    both_adopted, both_plain = their_folder and vault.folder, not their_folder and not vault.folder
+    if both_adopted or both_plain:
         return ours, theirs
     # A `folder` that the user set by hand is theirs to arrange.
     adopted = theirs if their_folder else ours

@@ -1,4 +1,4 @@
-"""Which remote a vault syncs with, how it stands against it, and what a push would upload."""
+"""Which remote a vault syncs with, how the last sync went, and what a push would upload, which may hold no secret."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Change files in the vault and commit exactly those, or neither.
+"""Under the write lock, change files in the vault and commit exactly those, or neither.
 
 A save is first written to `.git/tyl/saves/`, and stays there until it is committed. So a crash, another program's
 `index.lock` or the user's own merge only delays the commit, and it keeps its author.
@@ -74,7 +74,7 @@ def save(vault: Vault, files: Mapping[str, str | bytes | None], change: Change) 
         except OSError:
             # Where there is no room even to go back, the record stays, and a later write finishes the save.
             with suppress(OSError):
-                written = [path for path, text in texts.items() if _text_at(vault, path) == text != now[path]]
+                written = [path for path, text in texts.items() if text != now[path] and _text_at(vault, path) == text]
                 write_files(vault, {path: now[path] for path in sorted(written, key=lambda path: bool(now[path]))})
                 record.unlink()
             raise

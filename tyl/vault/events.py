@@ -1,4 +1,4 @@
-"""What happened in a session, in one format for every client."""
+"""What happened in a session, in one format for every client: cleaned, appended to its log, and read back."""
 
 import json
 import os

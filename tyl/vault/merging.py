@@ -1,4 +1,4 @@
-"""Merge two versions of any file in a vault, each kind in its own way."""
+"""Merge two versions of any file in a vault, each kind in its own way, and name the sibling that a clash leaves."""
 
 import os
 import posixpath
@@ -69,7 +69,7 @@ def is_log(path: str) -> bool:
 
 def _written_like(model: str, text: str) -> str:
     text = text.replace("\n", "\r\n") if model.partition("\n")[0].endswith("\r") else text
-    return _MARK * model.startswith(_MARK) + text
+    return _MARK + text if model.startswith(_MARK) else text
 
 
 def _merge_texts(path: str, base: str | None, ours: str, theirs: str) -> tuple[str, str]:
@@ -156,7 +156,8 @@ def _merge_headers(*versions: Parts) -> tuple[str, str]:
     for key in {"": "", **our, **their}:
         was, ours, theirs = (lines.get(key, "") for lines in (old, our, their))
         values = [each.get(key) for each in (old_values, our_values, their_values)]
-        if ours == was or (values[0] == values[1] != values[2]):
+        only_they_changed_it = values[1] == values[0] and values[2] != values[0]
+        if ours == was or only_they_changed_it:
             ours = theirs
         elif theirs == was or values[2] in values[:2]:
             theirs = ours

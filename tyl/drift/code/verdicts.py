@@ -1,4 +1,7 @@
-"""What became of the code that a note is anchored to, and the checks that need no parser. Hooks load this module."""
+"""What became of the code that a note is anchored to, the cache of that, and the checks that need no parser.
+
+Hooks load this module.
+"""
 
 import json
 import re

@@ -78,7 +78,8 @@ def start_call(provider: Provider, trigger: Trigger) -> None:
     def count(used: Usage) -> Usage:
         if reason := why_stopped(provider, trigger):
             raise LimitError(reason)
-        return used._replace(calls=used.calls + 1, approved_calls=used.approved_calls + (trigger is Trigger.APPROVED))
+        approved = 1 if trigger is Trigger.APPROVED else 0
+        return used._replace(calls=used.calls + 1, approved_calls=used.approved_calls + approved)
 
     _update(count)
 

@@ -60,7 +60,7 @@ def _rows(file: Path) -> Iterator[tuple[str, dict[str, str]]]:
             row = dict(
                 zip(columns, ("" if cell.strip().lower() == "null" else cell.strip() for cell in cells), strict=False)
             )
-            if not any(map(str.strip, cells)) or cells[0].strip().lower() == columns[0] != "":
+            if not any(map(str.strip, cells)) or (columns[0] and cells[0].strip().lower() == columns[0]):
                 continue
             if len(cells) <= max(map(columns.index, ("path", "content"))) or any(map(str.strip, cells[len(columns) :])):
                 raise damaged(place, f"has {len(cells)} cells where the header has {len(columns)}")

@@ -85,7 +85,8 @@ def _items(lines: Sequence[str]) -> str:
 
 def _as_text(line: str) -> str:
     """A shell's `[[`, a `#define` or a `<div>` in a prompt is no link, tag or markup."""
-    return re.sub(r"(`+).*?\1|\[(?=\[)|(?<=\])\(|<|%(?=%)|(?<!\S)#", lambda mark: "\\" * (not mark[1]) + mark[0], line)
+    code_or_markup = r"(`+).*?\1|\[(?=\[)|(?<=\])\(|<|%(?=%)|(?<!\S)#"
+    return re.sub(code_or_markup, lambda mark: mark[0] if mark[1] else f"\\{mark[0]}", line)
 
 
 def _code(text: str) -> str:

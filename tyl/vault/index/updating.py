@@ -1,4 +1,4 @@
-"""Bring an index up to date by reading only the files that changed."""
+"""Create an index, and bring it up to date by reading only the files that changed."""
 
 import errno
 import os

@@ -93,7 +93,7 @@ def around(text: str, quote: str, width: int) -> str:
     end = start + room
     if end < len(line):
         end = max((token.end() for token in tokens if start < token.end() <= end), default=end)
-    return "…" * (start > 0) + line[start:end] + "…" * (end < len(line))
+    return ("…" if start > 0 else "") + line[start:end] + ("…" if end < len(line) else "")
 
 
 def literals(text: str) -> frozenset[str]:

@@ -138,7 +138,7 @@ def _spliced(block: str, key: str, value: object, newline: str) -> str:
 
 def _last_line(lines: list[str], span: Span) -> int:
     """A `|` or `>` value ends at the start of a later line, after any blank ones."""
-    last = span.end.line - (span.end.column == 0)
+    last = span.end.line - 1 if span.end.column == 0 else span.end.line
     while last > span.start.line and not lines[last].strip():
         last -= 1
     return last

@@ -13,12 +13,12 @@ from tyl.host.errors import TylError
 lazy from tyl.host.git_locks import answering_for_locks
 
 # What `git rev-parse --local-env-vars` names, less the user's own configuration, plus pathspec modes.
-_INHERITED = (
+INHERITED = (
     "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_DIR", "GIT_GRAFT_FILE",
     "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
     "GIT_SHALLOW_FILE", "GIT_WORK_TREE", "GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_NOGLOB_PATHSPECS",
 )  # fmt: skip
-_FORCED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "LANGUAGE": "en"}
+FORCED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "LANGUAGE": "en"}
 _SETTINGS = (
     f"core.hooksPath={os.devnull}", "core.quotePath=false", "commit.gpgSign=false", "log.showSignature=false",
     "color.ui=false", "gc.auto=0", "maintenance.auto=false", "core.longpaths=true",
@@ -52,21 +52,24 @@ class Result(NamedTuple):
     stderr: str
 
 
+def setting_options() -> list[str]:
+    return [word for setting in _SETTINGS for word in ("-c", setting)]
+
+
 def start(repo: Path, *args: str, env: Mapping[str, str] | None = None) -> Popen[bytes]:
     """Start git in a session of its own, so that it finishes and gives up its locks even if tyl is killed."""
-    inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+    inherited = {name: value for name, value in os.environ.items() if name not in INHERITED}
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # or a git.exe in the user's project would be run
     try:
         return subprocess.Popen(
-            ["git", "-C", str(repo), *settings, *args],
+            ["git", "-C", str(repo), *setting_options(), *args],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**inherited, **_FORCED, **(env or {})},
+            env={**inherited, **FORCED, **(env or {})},
             start_new_session=True,
             creationflags=flags,
         )

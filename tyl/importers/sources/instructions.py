@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date
 from pathlib import Path
 from textwrap import dedent
 from typing import NamedTuple
@@ -31,6 +30,7 @@ from tyl.vault.notes.names import TITLE_LENGTH, title_of
 from tyl.vault.notes.note import Source
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.writer import list_items, new_note
+lazy from tyl.host.blame import days_written
 
 # Each pattern's group is the folder that the file applies to.
 _READERS = {
@@ -180,9 +180,7 @@ def _days(page: SourcePage, project: Project | None) -> dict[str, str]:
     """When each line was written, so that drift compares it with the code as it was then."""
     if not project or not project.in_git:
         return {}
-    blame = git.decode(git.attempt(project.root, "blame", "--line-porcelain", "--", str(page.file)).stdout)
-    lines = re.findall(r"(?m)^author-time (\d+)\n(?:[^\t].*\n)*\t(.*)", blame)
-    return {line.lstrip("-*+ \t").rstrip(): date.fromtimestamp(int(time)).isoformat() for time, line in lines}
+    return {line.lstrip("-*+ \t").rstrip(): day.isoformat() for line, day in days_written(project.root, page.file)}
 
 
 def pieces(body: str) -> list[Statement]:

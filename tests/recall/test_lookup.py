@@ -50,5 +50,5 @@ def test_nothing_is_changed_on_a_guess(box, port):
 def test_at_a_terminal_forget_asks_about_its_guess(box, port):
     on_a_terminal(box, ["n"], words=("forget", "otter proxy"), status=1)
     assert port.exists()
-    assert '"Staging uses port 6543"? [y/N]' in on_a_terminal(box, ["y"], words=("forget", "otter proxy"))
+    assert '"Staging uses port 6543"? [y/N]' in on_a_terminal(box, ["y"], words=("forget", "otter", "proxy"))
     assert not port.exists()

@@ -19,7 +19,6 @@ lazy from tyl.recall.lookup import NoteLookupError
 lazy from tyl.vault.notes.reader import iso_date
 
 MAX_INPUT_BYTES = 2_000_000
-NOTE_HELP = "a name, path, title or alias; or the start of a name, or a few of its words"
 
 
 def parser_options(description: str, example: str) -> dict[str, Any]:
@@ -58,6 +57,19 @@ def caller_of(args: argparse.Namespace) -> Caller:
     caller = find_caller(Path.cwd(), shell_author(), args.vault)
     args.used_vault = caller.vault
     return caller
+
+
+class _Joined(argparse.Action):
+    def __call__(
+        self, parser: object, namespace: argparse.Namespace, values: Any, option_string: object = None
+    ) -> None:
+        setattr(namespace, self.dest, " ".join(values))
+
+
+def add_note(parser: argparse.ArgumentParser, more_help: str = "") -> None:
+    """Several words need no quotes."""
+    meaning = "a name, path, title or alias; or the start of a name, or a few of its words"
+    parser.add_argument("note", metavar="NOTE", nargs="+", action=_Joined, help=meaning + more_help)
 
 
 def on_note[Result](args: argparse.Namespace, verb: str, act: Callable[[Caller, str], Result]) -> Result:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tyl.cli.options import NOTE_HELP, on_note
+from tyl.cli.options import add_note, on_note
 from tyl.output.terminal import Report
 from tyl.remember.curating import confirm
 
@@ -10,7 +10,7 @@ EXAMPLE = "tyl confirm staging-uses-port-6543-k3x9ab"
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("note", metavar="NOTE", help=NOTE_HELP)
+    add_note(parser)
 
 
 def run(args: Namespace) -> Report:

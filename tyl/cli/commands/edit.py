@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tyl.cli.options import NOTE_HELP, caller_of, on_note
+from tyl.cli.options import add_note, caller_of, on_note
 from tyl.host import local_state
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
@@ -18,7 +18,7 @@ EXAMPLE = "tyl edit soul"
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("note", metavar="NOTE", help=NOTE_HELP)
+    add_note(parser)
 
 
 def run(args: Namespace) -> Report:

@@ -5,7 +5,7 @@ History keeps it: `tyl undo` brings it back, and `tyl purge` erases it.
 
 from argparse import ArgumentParser, Namespace
 
-from tyl.cli.options import NOTE_HELP, on_note
+from tyl.cli.options import add_note, on_note
 from tyl.output.terminal import Report
 from tyl.remember.curating import forget, forgotten_text
 
@@ -13,7 +13,7 @@ EXAMPLE = "tyl forget staging-uses-port-6543-k3x9ab"
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("note", metavar="NOTE", help=NOTE_HELP)
+    add_note(parser)
 
 
 def run(args: Namespace) -> Report:

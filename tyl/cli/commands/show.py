@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tyl.cli.options import NOTE_HELP, caller_of
+from tyl.cli.options import add_note, caller_of
 from tyl.output.reports import shown_text
 from tyl.output.terminal import Report
 from tyl.recall.listing import show
@@ -11,7 +11,7 @@ EXAMPLE = "tyl show always-run-make-check-k3x9ab"
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("note", metavar="NOTE", help=NOTE_HELP)
+    add_note(parser)
 
 
 def run(args: Namespace) -> Report:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tyl.cli.options import NOTE_HELP, caller_of
+from tyl.cli.options import add_note, caller_of
 from tyl.history.versions import Version, why
 from tyl.host.messages import one_line
 from tyl.output.terminal import Report, styled, table
@@ -12,7 +12,7 @@ EXAMPLE = "tyl why staging-uses-port-6543-k3x9ab"
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("note", metavar="NOTE", help=f"{NOTE_HELP}. A deleted note needs its whole name or title")
+    add_note(parser, ". A deleted note needs its whole name or title")
 
 
 def run(args: Namespace) -> Report:

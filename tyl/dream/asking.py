@@ -70,7 +70,7 @@ class Asker:
         kept = answers_folder(self.vault) / digest([task, prompt, *model], 16)
         with suppress(FileNotFoundError, ValueError):
             return Answer(*json.loads(kept.read_bytes()))
-        instructions = (_PROMPTS / f"{task}.md").read_text(encoding="utf-8")
+        instructions = (_PROMPTS / f"{task}.md").read_text()
         try:
             answer = ask(
                 model, instructions, prompt, json.loads((_PROMPTS / f"{task}.json").read_bytes()), self.trigger

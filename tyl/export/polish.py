@@ -74,7 +74,7 @@ class _Editor:
         model = self.asker.model_for(note) if self.for_models.admits(note, False) else None
         if not model or self.stopped:
             raise _KeptAsItIsError(self.stopped if model else "no model may see it")
-        instructions = Path(__file__).with_name(f"{task}.md").read_text(encoding="utf-8")
+        instructions = Path(__file__).with_name(f"{task}.md").read_text()
         schema = json.loads(Path(__file__).with_name(f"{task}.json").read_bytes())
         try:
             answer = ask(model, instructions, prompt, schema, Trigger.COMMAND).value

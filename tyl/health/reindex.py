@@ -39,7 +39,7 @@ def prepare_model() -> str:
     except TylError as error:
         said = cache_folder() / "model-failure"
         with suppress(OSError):
-            if said.is_file() and said.read_text(encoding="utf-8") == name:
+            if said.is_file() and said.read_text() == name:
                 return ""
             write_atomic(said, name, durable=False)
         return f"{error} Until then, search works on keywords."

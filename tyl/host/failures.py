@@ -45,7 +45,7 @@ def record(where: str, error: BaseException) -> None:
 
 def recent() -> list[Failure]:
     try:
-        lines = log_path().read_text(encoding="utf-8", errors="replace").split("\n")
+        lines = log_path().read_text(errors="replace").split("\n")
     except FileNotFoundError:
         return []
     return [Failure(*line.split("\t")) for line in lines if line.count("\t") == 2]

@@ -21,7 +21,7 @@ _CLIENTS = {"claude": "claude-code", "codex": "codex", "cursor": "cursor"}
 
 
 def serve(chosen_vault: str | None) -> None:
-    listing = tomllib.loads(Path(__file__).with_name("tools.toml").read_text(encoding="utf-8"))
+    listing = tomllib.loads(Path(__file__).with_name("tools.toml").read_text())
     tools = {name: _tool(name, **described) for name, described in listing["tools"].items()}
     one_at_a_time = threading.Lock()
 

@@ -63,7 +63,7 @@ def record_asking(caller: Caller) -> None:
 def _handshake(vault: Vault) -> str:
     name = clipped(git.decode(git.attempt(vault.root, "config", "user.name").stdout).strip(), SHORTEST_LINE)
     offer = f", and offer the name that git has: {json.dumps(name, ensure_ascii=False)}" if name else ""
-    return Path(__file__).with_name("handshake.md").read_text(encoding="utf-8").format(offer=offer)
+    return Path(__file__).with_name("handshake.md").read_text().format(offer=offer)
 
 
 def _user(note: Note) -> Section:

@@ -121,7 +121,7 @@ def _is_instruction(title: str) -> bool:
 @cache
 def _title_words() -> list[frozenset[str]]:
     """Not TOML, whose parser takes longer to import than all the rules take to word."""
-    _, *lists = Path(__file__).with_name("titles.txt").read_text(encoding="utf-8").split("\n\n")
+    _, *lists = Path(__file__).with_name("titles.txt").read_text().split("\n\n")
     return [frozenset(words.partition("\n")[2].split()) for words in lists]
 
 

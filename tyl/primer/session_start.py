@@ -36,7 +36,7 @@ class Primer(NamedTuple):
 def build_primer(caller: Caller, *, after_compaction: bool = False) -> Primer:
     """Depends only on the vault and the checkout, so that the process for each part arrives at the same parts."""
     scope = injectable(caller)
-    guidance = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8")
+    guidance = Path(__file__).with_name("guidance.md").read_text()
     task = task_in_hand(caller) if after_compaction else Section()
     asks = may_ask_name(caller) and not after_compaction
 

@@ -73,4 +73,4 @@ def _pattern(name: Literal["marked", "worded", "noise", "passing", "code", "subj
 
 @cache
 def _patterns() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_name("errors.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(Path(__file__).with_name("errors.toml").read_text())

@@ -160,5 +160,5 @@ def _spread(table: Vectors) -> float:
 
 @cache
 def _columns() -> tuple[tuple[str, ...], ...]:
-    lines = Path(__file__).with_name("calibration.txt").read_text(encoding="utf-8").splitlines()
+    lines = Path(__file__).with_name("calibration.txt").read_text().splitlines()
     return tuple(zip(*(line.split(" | ") for line in lines if not line.startswith("#")), strict=True))

@@ -89,7 +89,7 @@ def stop_words() -> frozenset[str]:
 
 
 def word_list(name: str) -> list[str]:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8").split()
+    return Path(__file__).with_name(name).read_text().split()
 
 
 def clean(text: str) -> str:

@@ -19,7 +19,7 @@ def record_vendor(caller: Caller, codex_provider: str = "") -> None:
 def carry_vendor(vault: Vault, session: Session, moved: Caller) -> None:
     """For a session that moves to another vault, where it would otherwise pass for an imported one."""
     with suppress(FileNotFoundError):
-        mark = _file(vault, session.id).read_text(encoding="utf-8")
+        mark = _file(vault, session.id).read_text()
         make_session_folder(moved.vault, moved.author.session)
         write_atomic(_file(moved.vault, moved.author.session), mark, durable=False, mode=0o600)
 
@@ -27,7 +27,7 @@ def carry_vendor(vault: Vault, session: Session, moved: Caller) -> None:
 def has_same_vendor(vault: Vault, session: Session) -> bool:
     """Whether its client, started from this process, would reach the same one. An imported session left no mark."""
     with suppress(FileNotFoundError):
-        mark, _, provider = _file(vault, session.id).read_text(encoding="utf-8").partition(" ")
+        mark, _, provider = _file(vault, session.id).read_text().partition(" ")
         if provider:
             provider = configured_vendor()
         return mark == endpoint(session.client, provider)

@@ -57,7 +57,7 @@ def is_site(out: Path) -> bool:
 
 def write_site(out: Path, files: Files) -> None:
     """What else the folder holds, such as `.git` or `CNAME`, stays."""
-    old = (out / MANIFEST).read_text(encoding="utf-8", errors="replace").split("\n") if is_site(out) else []
+    old = (out / MANIFEST).read_text(errors="replace").split("\n") if is_site(out) else []
     for address in set(old) - files.keys():
         if (file := out / address).is_file() and file.parent.resolve().is_relative_to(out):
             file.unlink()

@@ -43,7 +43,7 @@ def _built() -> dict[str, bytes]:
         docs, out = Path(scratch, "docs"), Path(scratch, "out")
         for name in _FRAMES:
             (docs / name).parent.mkdir(parents=True, exist_ok=True)
-            (docs / name).with_suffix(".md").write_text(_PAGE, encoding="utf-8")
+            (docs / name).with_suffix(".md").write_text(_PAGE)
         config = load_config(
             str(bundled("mkdocs.yml")),
             docs_dir=str(docs),

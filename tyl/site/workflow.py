@@ -50,7 +50,7 @@ def add_workflow(caller: Caller, plan: Publishing) -> Publishing:
     """Not through `save`, which in an adopted vault stays within the included folders."""
     vault = caller.vault
     values = {"BRANCH": re.sub(r"[+!]", r"\\\g<0>", vault.main), "SOURCE": plan.source}
-    template = (bundled("site") / "workflow.yml").read_text(encoding="utf-8")
+    template = (bundled("site") / "workflow.yml").read_text()
     text = re.sub(r"__(BRANCH|SOURCE)__", lambda slot: json.dumps(values[slot[1]]), template)
     with writing(vault):
         write_files(vault, {WORKFLOW: text})

@@ -153,7 +153,7 @@ def leave(vault: Vault, window: int, session: str) -> None:
 
 def enter(vault: Vault, window: int, session: str) -> None:
     with suppress(FileNotFoundError):
-        left = _left_file(vault, window).read_text(encoding="utf-8")
+        left = _left_file(vault, window).read_text()
         _left_file(vault, window).unlink()
         if is_known(vault, left):
             write_atomic(session_folder(vault, left) / _NEXT_FILE, session, durable=False, mode=0o600)
@@ -165,7 +165,7 @@ def current_session(vault: Vault, first: str) -> str:
     while (found := read_session(vault, session)) and found.ended:
         seen.add(session)
         try:
-            session = (session_folder(vault, session) / _NEXT_FILE).read_text(encoding="utf-8")
+            session = (session_folder(vault, session) / _NEXT_FILE).read_text()
         except FileNotFoundError:
             return ""
         if session in seen:

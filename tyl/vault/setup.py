@@ -101,7 +101,7 @@ def _write_settings(root: Path) -> None:
         raise TylError(
             f"{root / ADOPTED_FOLDER} exists, and agents would see what is in it; rename it, or choose another vault."
         )
-    starter = (bundled("vault") / SETTINGS_FILE).read_text(encoding="utf-8")
+    starter = (bundled("vault") / SETTINGS_FILE).read_text()
     write_atomic(root / SETTINGS_FILE, starter + _ADOPTED_SETTINGS if adopting else starter)
 
 

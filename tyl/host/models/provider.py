@@ -58,7 +58,7 @@ class Headless(NamedTuple):
     env: dict[str, str]
 
     def file(self, name: str, text: str) -> str:
-        (self.folder / name).write_text(text, encoding="utf-8")
+        (self.folder / name).write_text(text)
         return name
 
     def run(self, *args: str, stdin: str = "") -> subprocess.CompletedProcess[str]:

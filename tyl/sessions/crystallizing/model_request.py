@@ -222,7 +222,7 @@ def _shown_heard(label: str, note: Note) -> _Shown:
 
 
 def _data(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+    return Path(__file__).with_name(name).read_text()
 
 
 def pieces(events: Sequence[Event]) -> Iterator[Piece]:

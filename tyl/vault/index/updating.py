@@ -157,7 +157,7 @@ def disk_failures(index: Index) -> Iterator[None]:
 def create_index(vault: Vault, folder: Path, model: SearchModel | None) -> Index:
     folder.mkdir(parents=True)
     index = Index(vault, folder, model)
-    schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+    schema = Path(__file__).with_name("schema.sql").read_text()
     with disk_failures(index):
         index.db.executescript(f"BEGIN; {schema} PRAGMA user_version = {int.from_bytes(os.urandom(3))}; COMMIT;")
     return index

@@ -13,7 +13,8 @@ from tyl.host.projects import find_project
 from tyl.vault.vault import USER, Caller, Vault
 
 GIT_CONFIG = "[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main\n"
-KEPT_VARIABLES = ("SYSTEMROOT", "PATHEXT", "COMSPEC", "TEMP", "TMP", "TMPDIR", "CLAUDE_BIN", "CODEX_BIN")
+CLIENT_PATHS = ("CLAUDE_BIN", "CODEX_BIN", "GEMINI_BIN", "COPILOT_BIN", "OPENCODE_BIN")
+KEPT_VARIABLES = ("SYSTEMROOT", "PATHEXT", "COMSPEC", "TEMP", "TMP", "TMPDIR", *CLIENT_PATHS)
 
 
 def environment(home):

@@ -1,11 +1,12 @@
 import json
 import shutil
+import subprocess
 
 import anyio
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from tests.harness.mcp_client import mcp
+from tests.harness.mcp_client import McpClient, mcp
 
 
 def test_the_tool_list_is_small_and_holds_nothing_that_is_the_users_to_do(box):
@@ -87,3 +88,29 @@ def test_bad_calls_get_a_message_and_the_server_goes_on(box):
 def test_without_a_vault_the_tools_say_what_to_run(machine):
     with mcp(machine) as server:
         assert "tyl init" in server.refusal("recall", query="x")
+
+
+def test_a_client_without_hooks_gets_the_rules_of_its_project_through_the_server(box):
+    app, other = box.project(), box.project("other")
+    box.tyl("remember", "Deploy only with the blue-heron script", "--type", "rule", cwd=app)
+
+    def told(name, project):
+        with mcp(box, project, name) as server:
+            results = [server.request("tools/call", name="recall", arguments={"query": "zebra"}) for _ in range(2)]
+        return ["blue-heron" in json.dumps(each) for each in (server.greeting, *results)]
+
+    assert told("Visual Studio Code", app) == [True, True, False]
+    assert told("Visual Studio Code", other) == told("gemini-cli-mcp-client", app) == [False, False, False]
+
+
+def test_a_client_that_gave_up_on_discovery_can_still_initialize(box):
+    """As Copilot CLI does when the server is slow to start."""
+    envelope = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientInfo": {"name": "copilot-cli", "version": "1"},
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    with subprocess.Popen(["tyl", "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        discover = {"jsonrpc": "2.0", "id": 0, "method": "server/discover", "params": {"_meta": envelope}}
+        print(json.dumps(discover), file=process.stdin)
+        assert McpClient(process, "copilot-cli").call("recall", query="zebra")["results"] == []

@@ -17,6 +17,7 @@ from tyl.clients.known import CLIENTS, fired_file
 from tyl.clients.settings_files import SettingsFile, read_text, unusable
 from tyl.host.errors import TylError
 from tyl.host.files import config_folder, write_atomic
+from tyl.host.models.model_choice import program_record, record_program
 
 _BY_NAME = {client.NAME: client for client in sorted(CLIENTS, key=lambda client: client.NAME)}
 NAMES = tuple(_BY_NAME)
@@ -72,6 +73,7 @@ def install(name: str, *, dry_run: bool = False) -> InstallOutcome:
     check_writable(planned)
     if not dry_run:
         execute_install(name, planned)
+        record_program(name)
     kept = [f"{skill.file} is your own, so tyl's {skill.what} was left out." for skill in planned.kept]
     return _outcome(client, planned, [*kept, client.NEXT_STEP] if planned.edits else kept)
 
@@ -178,7 +180,8 @@ def execute_uninstall(client: str, plan: InstallPlan) -> None:
     for folder in sorted(plan.created, reverse=True):
         with suppress(OSError):  # not a folder, or one that holds something else by now
             os.rmdir(folder)
-    _receipt(client).unlink(missing_ok=True)
+    for record in (_receipt(client), program_record(client)):
+        record.unlink(missing_ok=True)
 
 
 def _settings_edits(entries: Sequence[Entry], created: set[str], *, adding: bool) -> list[SettingsEdit]:

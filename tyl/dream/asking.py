@@ -11,7 +11,7 @@ from pathlib import Path
 from tyl.dream.dream_plan import UnfoundedError
 from tyl.host.files import write_atomic
 from tyl.host.models.ask import Answer, ask
-from tyl.host.models.model_choice import Model, Provider, Size, choose_model, chosen_provider
+from tyl.host.models.model_choice import Model, Provider, Size, chosen_provider
 from tyl.host.models.provider import LimitError, ModelError
 from tyl.host.models.usage import Trigger
 from tyl.host.projects import Project
@@ -19,7 +19,7 @@ from tyl.host.secrets.redact import redact
 from tyl.review.proposals import digest
 from tyl.review.waiting import answers_folder
 from tyl.sessions.crystallizing.model_request import block
-from tyl.sessions.vendor import has_same_vendor
+from tyl.sessions.vendor import has_same_vendor, session_model
 from tyl.vault.notes.body import WIKILINK
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.names import title_of
@@ -91,8 +91,8 @@ class Asker:
     def _clients(self) -> dict[Model, set[str]]:
         latest = {(each.client, each.project): each for each in reversed(list_sessions(self.vault))}
         found: dict[Model, set[str]] = {}
-        for (client, project), session in sorted(latest.items()):
-            if (model := choose_model(client)) and has_same_vendor(self.vault, session):
+        for (_, project), session in sorted(latest.items()):
+            if (model := session_model(self.vault, session)) and has_same_vendor(self.vault, session):
                 ids = self.vault.project_ids(Project(project, Path(session.folder)))
                 found.setdefault(model, {""}).update(map(str.lower, ids))
         return found

@@ -14,3 +14,11 @@ def claude_state_file() -> Path:
 
 def codex_folder() -> Path:
     return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+
+
+def gemini_folder() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser().absolute() / ".gemini"
+
+
+def copilot_folder() -> Path:
+    return Path(os.environ.get("COPILOT_HOME") or "~/.copilot").expanduser().absolute()

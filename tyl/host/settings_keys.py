@@ -16,7 +16,10 @@ MACHINE_KEYS: Keys = {
     "llm_timeout": 0.0,
     "daily_calls": 0,
     "daily_dollars": 0.0,
-    "llm_models": {name: {"haiku": "", "sonnet": "", "opus": ""} for name in ("anthropic", "claude-code", "codex")},
+    "llm_models": {
+        name: {"haiku": "", "sonnet": "", "opus": ""}
+        for name in ("anthropic", "claude-code", "codex", "gemini", "copilot", "opencode")
+    },
     "projects": {"*": ""},
 }
 VAULT_KEYS: Keys = {

@@ -6,11 +6,13 @@ from pathlib import Path
 import mcp_types as types
 from jsonschema import Draft202012Validator
 
+from tyl.clients.known import CLIENTS
 from tyl.host import failures
 from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
 from tyl.mcp.tools import TOOLS, Arguments
 from tyl.output.terminal import plain
+from tyl.primer.session_start import subagent_rules
 from tyl.search.search_model import current_model
 from tyl.sessions.catch_up import catch_up, wait_for_call
 from tyl.vault.notes.note import Source
@@ -46,6 +48,16 @@ def call(
     )
 
 
+def rules(client: str, folder: Path, chosen_vault: str | None) -> str:
+    """For a client that has no hooks to give it a primer. A tool call reports whatever keeps them from being read."""
+    try:
+        return "\n".join(subagent_rules(find_caller(folder, Author(Source.AGENT, client), chosen_vault)).parts)
+    except Exception as error:  # noqa: BLE001
+        if not isinstance(error, TylError):
+            failures.record("MCP server", error)
+        return ""
+
+
 def _catch_up(caller: Caller, params: types.CallToolRequestParams) -> None:
     if isinstance(call_id := dict(params.meta or {}).get("claudecode/toolUseId"), str):
         wait_for_call(caller.vault, caller.author.session, call_id)
@@ -65,6 +77,6 @@ def _session(caller: Caller, params: types.CallToolRequestParams) -> str:
         return named
     if caller.author.client == "claude-code" and (first := os.environ.get("CLAUDE_CODE_SESSION_ID")):
         return current_session(caller.vault, first)
-    known = caller.author.client in ("claude-code", "codex", "cursor")
+    known = caller.author.client in (client.NAME for client in CLIENTS)
     latest = latest_session(caller.vault, caller.project_ids, caller.author.client if known else "")
     return latest.id if latest and not latest.ended else ""

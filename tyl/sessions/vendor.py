@@ -7,13 +7,14 @@ from tyl.host.files import write_atomic
 from tyl.host.models.endpoint import endpoint
 from tyl.vault.session_folders import Session, make_session_folder, session_folder
 from tyl.vault.vault import Caller, Vault
-lazy from tyl.host.models.codex_cli import configured_vendor
+lazy from tyl.host.models import codex_cli, copilot_cli
+lazy from tyl.host.models.model_choice import Model, Provider, choose_model, chosen_provider
 
 
-def record_vendor(caller: Caller, codex_provider: str = "") -> None:
-    """Call this from a prompt's hook, which has the session's own environment."""
-    mark = endpoint(caller.author.client, codex_provider)
-    write_atomic(_file(caller.vault, caller.author.session), f"{mark} {codex_provider}", durable=False, mode=0o600)
+def record_vendor(caller: Caller, provider: str = "") -> None:
+    """Call this from a hook, which has the session's own environment."""
+    mark = endpoint(caller.author.client, provider)
+    write_atomic(_file(caller.vault, caller.author.session), f"{mark} {provider}", durable=False, mode=0o600)
 
 
 def carry_vendor(vault: Vault, session: Session, moved: Caller) -> None:
@@ -26,12 +27,27 @@ def carry_vendor(vault: Vault, session: Session, moved: Caller) -> None:
 
 def has_same_vendor(vault: Vault, session: Session) -> bool:
     """Whether its client, started from this process, would reach the same one. An imported session left no mark."""
+    mark, provider = _recorded(vault, session)
+    if provider and session.client == Provider.CODEX:
+        provider = codex_cli.configured_vendor()
+    elif session.client == Provider.COPILOT:
+        provider = copilot_cli.configured_vendor()
+    return not mark or mark == endpoint(session.client, provider)
+
+
+def session_model(vault: Vault, session: Session) -> Model | None:
+    """The user's chosen provider, or else the session's own client. OpenCode is told which vendor's model it ran on."""
+    model = choose_model(session.client)
+    if model and model.provider is Provider.OPENCODE and chosen_provider() is Provider.AUTO:
+        return model._replace(name=name) if (name := _recorded(vault, session)[1]) else None
+    return model
+
+
+def _recorded(vault: Vault, session: Session) -> tuple[str, str]:
     with suppress(FileNotFoundError):
         mark, _, provider = _file(vault, session.id).read_text().partition(" ")
-        if provider:
-            provider = configured_vendor()
-        return mark == endpoint(session.client, provider)
-    return True
+        return mark, provider
+    return "", ""
 
 
 def _file(vault: Vault, session: str) -> Path:

@@ -1,6 +1,7 @@
 """When the worker crystallizes a session, and when it must not."""
 
 import os
+import shutil
 import time
 
 import pytest
@@ -112,6 +113,28 @@ def test_a_client_that_is_not_signed_in_counts_as_no_model(scene, model, client)
     scene.play(*WORK, client=client)
     assert work_off(scene) == {"s1"} and requests == []
     assert "not signed in" in failures.recent()[-1].message
+
+
+def test_a_session_waits_for_a_client_that_is_off_the_path_and_finds_it_where_install_saw_it(scene, model):
+    requests = model(provider="auto", then=reading())
+    full = scene.box.env["PATH"]
+    short = os.pathsep.join(folder for folder in os.get_exec_path() if not shutil.which("claude", path=folder))
+    scene.play(*WORK)
+    scene.box.env["PATH"] = short
+    assert work_off(scene) == set() and "`claude` was not found" in scene.crystallize().reason
+    scene.box.tyl("install", "claude-code", env={"PATH": full})
+    assert work_off(scene) == {"s1"} and len(requests) == 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs sh")
+def test_a_claude_code_that_lacks_an_option_is_reported_as_too_old(scene, model):
+    model(provider="auto")
+    older = f'#!/bin/sh\nexec {shutil.which("claude")} --option-of-a-later-version "$@"\n'
+    scene.box.write("bin/claude", older, scene.box.home).chmod(0o755)
+    scene.box.env["PATH"] = f"{scene.box.home / 'bin'}{os.pathsep}{scene.box.env['PATH']}"
+    scene.play(*WORK)
+    result = scene.crystallize()
+    assert result.outcome == "failed" and "2.1.169; run `claude update`" in result.reason
 
 
 def test_events_are_pruned_90_days_after_crystallizing_and_never_before_it(scene):

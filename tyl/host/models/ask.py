@@ -12,7 +12,7 @@ from tyl.host.models.provider import LimitError, ModelError, Reply, Request
 from tyl.host.models.usage import Trigger
 from tyl.host.secrets.redact import redact
 from tyl.host.settings import machine_settings
-lazy from tyl.host.models import anthropic_api, claude_cli, codex_cli
+lazy from tyl.host.models import anthropic_api, claude_cli, codex_cli, copilot_cli, gemini_cli, opencode_cli
 
 TIMEOUT_SECONDS = 180.0
 
@@ -49,6 +49,16 @@ def ask(model: Model, instructions: str, prompt: str, schema: Mapping[str, Any],
 
 
 def _send(request: Request) -> Reply:
-    if request.model.provider is Provider.ANTHROPIC:
-        return anthropic_api.send(request)
-    return codex_cli.send(request) if request.model.provider is Provider.CODEX else claude_cli.send(request)
+    match request.model.provider:
+        case Provider.ANTHROPIC:
+            return anthropic_api.send(request)
+        case Provider.CODEX:
+            return codex_cli.send(request)
+        case Provider.GEMINI:
+            return gemini_cli.send(request)
+        case Provider.COPILOT:
+            return copilot_cli.send(request)
+        case Provider.OPENCODE:
+            return opencode_cli.send(request)
+        case _:
+            return claude_cli.send(request)

@@ -17,6 +17,7 @@ from tyl.host.models.provider import (
 )
 
 _KEY = "ANTHROPIC_API_KEY"
+_OLDEST = "2.1.169"  # the first with --safe-mode
 _VARIABLES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # else `@path` in a session's text would send that file
     "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(MAX_OUTPUT_TOKENS),
@@ -42,6 +43,8 @@ def send(request: Request) -> Reply:
             *("--json-schema", json.dumps(request.schema, separators=(",", ":"))),
             stdin=f"Input:\n{request.prompt}",  # a leading slash would make it a command
         )
+    if done.returncode and "unknown option" in done.stderr:
+        raise ModelError(f"Claude Code is too old to be tyl's model, which needs {_OLDEST}; run `claude update`.")
     try:
         printed = json.loads(done.stdout)
         result = printed[-1] if isinstance(printed, list) else printed  # a list under the `verbose` setting

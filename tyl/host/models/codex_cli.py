@@ -1,20 +1,16 @@
 """Headless Codex as a provider. It keeps the user's settings, since they say which vendor serves Codex."""
 
 import json
-from contextlib import suppress
-from typing import Any
 
 from tyl.host.client_folders import codex_folder
 from tyl.host.models.model_choice import Size, overridden_name
 from tyl.host.models.provider import (
-    LimitError,
-    ModelError,
     Reply,
     Request,
     SignedOutError,
+    failure,
     headless,
-    reports_limit,
-    summary,
+    last_of_each_type,
 )
 from tyl.host.settings import Settings
 
@@ -66,23 +62,9 @@ def send(request: Request) -> Reply:
             *("--output-schema", codex.file("schema.json", json.dumps(request.schema)), "-"),
             stdin=request.prompt,
         )
-    last = _last_of_each_type(done.stdout)
+    last = last_of_each_type(done.stdout)
     if "turn.completed" not in last:
-        problem = summary(last["turn.failed"]["error"]["message"] if "turn.failed" in last else done.stderr[-200:])
-        if reports_limit(problem):
-            raise LimitError(f"Codex reports a limit ({problem}); try again later.")
-        raise ModelError(f"codex failed ({problem}); try again later.")
+        raise failure("Codex", last["turn.failed"]["error"]["message"] if "turn.failed" in last else done.stderr[-200:])
     used = last["turn.completed"]["usage"]
     text = last.get("agent_message", {}).get("text", "")
     return Reply(text, name or "codex", used["input_tokens"], used["output_tokens"], 0)
-
-
-def _last_of_each_type(output: str) -> dict[str, Any]:
-    """Of the events that Codex printed, or of the items that they carry."""
-    last = {}
-    for line in output.split("\n"):
-        with suppress(ValueError, LookupError, AttributeError):
-            event = json.loads(line)
-            event = event.get("item", event)
-            last[event["type"]] = event
-    return last

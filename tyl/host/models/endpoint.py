@@ -9,6 +9,13 @@ _VARIABLES = {
         "CLAUDE_CONFIG_DIR",
     ),
     "codex": ("OPENAI_BASE_URL", "CODEX_HOME"),
+    "gemini": (
+        "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_CLOUD_PROJECT",
+        "GEMINI_CLI_HOME",
+    ),
+    # It hides its provider's address from hooks. A session with another provider is told apart by its own record.
+    "copilot": ("COPILOT_HOME", "COPILOT_GH_HOST", "GH_HOST"),
+    "opencode": ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
 }  # fmt: skip
 
 

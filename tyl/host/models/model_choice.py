@@ -1,5 +1,6 @@
 """Which model may be asked."""
 
+import json
 import os
 from enum import StrEnum
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import NamedTuple
 lazy import shutil
 
 from tyl.host.errors import TylError
+from tyl.host.files import config_folder, write_atomic
 from tyl.host.settings import machine_settings
 
 
@@ -15,6 +17,9 @@ class Provider(StrEnum):
     ANTHROPIC = "anthropic"
     CLAUDE_CODE = "claude-code"
     CODEX = "codex"
+    GEMINI = "gemini"
+    COPILOT = "copilot"
+    OPENCODE = "opencode"
     NONE = "none"
 
 
@@ -27,21 +32,29 @@ class Size(StrEnum):
 class Model(NamedTuple):
     provider: Provider  # never AUTO or NONE
     size: Size = Size.HAIKU
+    name: str = ""  # the one that ran a session, where a client has several vendors
 
+
+_CLIENTS = {  # the program, and its title
+    Provider.CLAUDE_CODE: ("claude", "Claude Code"),
+    Provider.CODEX: ("codex", "Codex"),
+    Provider.GEMINI: ("gemini", "Gemini CLI"),
+    Provider.COPILOT: ("copilot", "Copilot CLI"),
+    Provider.OPENCODE: ("opencode", "OpenCode"),
+}
 
 WHAT_IS_SENT = {
     Provider.AUTO: "To learn from a session, tyl sends a redacted digest of it and related notes to the client that "
-    "ran it (Claude Code or Codex), on the account that client already uses; Cursor's sessions go to no model.",
+    "ran it, on the account that client already uses; Cursor's sessions go to no model.",
     Provider.ANTHROPIC: "To learn from a session of any client, tyl sends a redacted digest of it and related notes "
     "to Anthropic's API, billed to your ANTHROPIC_API_KEY.",
-    Provider.CLAUDE_CODE: "To learn from a session of any client, tyl sends a redacted digest of it and related notes "
-    "through Claude Code, on the account that it already uses.",
-    Provider.CODEX: "To learn from a session of any client, tyl sends a redacted digest of it and related notes "
-    "through Codex, on the account that it already uses.",
+    **{
+        provider: "To learn from a session of any client, tyl sends a redacted digest of it and related notes "
+        f"through {title}, on the account that it already uses."
+        for provider, (_, title) in _CLIENTS.items()
+    },
     Provider.NONE: "Nothing is sent to a model; tyl keeps a note of each session and what you ask it to remember.",
 }
-
-_PROGRAMS = {Provider.CLAUDE_CODE: "claude", Provider.CODEX: "codex"}
 
 
 def chosen_provider() -> Provider:
@@ -59,14 +72,37 @@ def choose_model(client: str = "", size: Size = Size.HAIKU) -> Model | None:
     """The provider that the user chose. If they chose none, then `client`, where it is installed, and nobody else."""
     provider = chosen_provider()
     if provider is Provider.AUTO:
-        provider = next((own for own in _PROGRAMS if own == client and find_program(own)), Provider.NONE)
+        provider = next((own for own in _CLIENTS if own == client and find_program(own)), Provider.NONE)
     return None if provider is Provider.NONE else Model(provider, size)
 
 
+def missing_program(client: str) -> str:
+    """The program that would learn from this client's sessions, if it cannot be found."""
+    is_needed = client in _CLIENTS and chosen_provider() is Provider.AUTO
+    return _CLIENTS[Provider(client)][0] if is_needed and not find_program(Provider(client)) else ""
+
+
+def record_program(client: str) -> None:
+    """From the user's shell. A desktop app starts hooks with a short PATH, which has neither the client nor Node.js."""
+    if client in _CLIENTS and (program := shutil.which(_CLIENTS[Provider(client)][0])):
+        folders = (os.path.dirname(found) for found in (program, shutil.which("node")) if found)
+        write_atomic(program_record(client), json.dumps(list(folders)))
+
+
+def program_record(client: str) -> Path:
+    return config_folder() / "installed" / f"{client}-path.json"
+
+
+def program_folders(provider: Provider) -> list[str]:
+    try:
+        recorded = list(map(str, json.loads(program_record(provider).read_bytes())))
+    except FileNotFoundError, ValueError, TypeError:
+        recorded = []
+    return list(filter(os.path.isabs, [*os.get_exec_path(), *recorded, str(Path.home() / ".local" / "bin")]))
+
+
 def find_program(provider: Provider) -> str | None:
-    # A desktop app starts hooks without the shell's PATH, and so without the folder that the clients install into.
-    folders = [*os.get_exec_path(), str(Path.home() / ".local" / "bin")]
-    found = shutil.which(_PROGRAMS[provider], path=os.pathsep.join(filter(os.path.isabs, folders)))
+    found = shutil.which(_CLIENTS[provider][0], path=os.pathsep.join(program_folders(provider)))
     return found if found and os.path.isabs(found) else None  # Windows also looks in the current folder
 
 

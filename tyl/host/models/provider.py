@@ -1,5 +1,6 @@
 """What every provider is given, what it returns and how it fails, and how a coding client is run as one."""
 
+import json
 import os
 import re
 import subprocess
@@ -12,13 +13,16 @@ from typing import Any, NamedTuple
 lazy import signal
 
 from tyl.host.errors import TylError
-from tyl.host.models.model_choice import Model, find_program
+from tyl.host.models.model_choice import Model, find_program, program_folders
 lazy from tyl.host.secrets.redact import redact
 
 MAX_OUTPUT_TOKENS = 16_000  # thinking included
 
 # These tie a process to the session that started tyl, which may be over by now.
-_SESSION_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+_SESSION_VARIABLES = (
+    "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID",
+    "OPENCODE_SESSION_ID",
+)  # fmt: skip
 _DYING_SECONDS = 5
 
 
@@ -100,8 +104,39 @@ class Headless(NamedTuple):
 
 def reports_limit(message: str) -> bool:
     """Whether a provider's error says that the account's allowance or credit is used up."""
-    wording = r"usage limit|hit your .{0,20}limit|quota exceeded|credit balance|out of credits|too many requests"
+    wording = (
+        r"usage limit|hit your .{0,20}limit|quota exceeded|exceeded your .{0,20}quota|exhausted your|resource_exhausted"
+        r"|credit balance|out of credits|too many requests"
+    )
     return bool(re.search(wording, message, re.IGNORECASE))
+
+
+def failure(client: str, message: str) -> ModelError:
+    if reports_limit(message):
+        return LimitError(f"{client} reports a limit ({summary(message)}); try again later.")
+    return ModelError(f"{client} failed ({summary(message)}); try again later.")
+
+
+def with_schema(request: Request) -> str:
+    """The instructions for a client that has no other way to be given a schema."""
+    wish = "Answer with one JSON object that fits this schema, and with nothing else."
+    return f"{request.instructions}\n\n{wish}\n{json.dumps(request.schema)}"
+
+
+def unfenced(text: str) -> str:
+    """A model that no schema binds often puts its JSON in a code block."""
+    return found[1] if (found := re.fullmatch(r"(?s)```\w*\n(.*)```", text.strip())) else text
+
+
+def last_of_each_type(output: str) -> dict[str, Any]:
+    """Of the events that a client printed, or of the items that they carry."""
+    last = {}
+    for line in output.split("\n"):
+        with suppress(ValueError, LookupError, AttributeError):
+            event = json.loads(line)
+            event = event.get("item", event)
+            last[event["type"]] = event
+    return last
 
 
 def summary(message: str) -> str:
@@ -115,6 +150,7 @@ def headless(request: Request) -> Iterator[Headless]:
     if not (program := find_program(provider)):
         raise ModelError(f"{provider} is not on the PATH; install it, or choose another provider with TYL_LLM.")
     env = {name: value for name, value in os.environ.items() if name not in _SESSION_VARIABLES}
+    env["PATH"] = os.pathsep.join(program_folders(provider))
     with tempfile.TemporaryDirectory(prefix="tyl-", ignore_cleanup_errors=True) as folder:
         try:
             yield Headless(request, program, Path(folder), env | {"TYL_OFF": "1"})

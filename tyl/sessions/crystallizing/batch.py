@@ -10,7 +10,7 @@ from tyl.host import failures, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import locked
 from tyl.host.messages import progress as with_progress_bar
-from tyl.host.models.model_choice import Provider, chosen_provider
+from tyl.host.models.model_choice import Provider, chosen_provider, missing_program
 from tyl.host.models.provider import LimitError, ModelError, SignedOutError
 from tyl.host.models.usage import Trigger
 from tyl.remember.saving import Saved
@@ -114,7 +114,8 @@ def _crystallize(
     events, progress = read_events(vault, session.id), read_progress(vault, session.id)
     is_under_way = progress.paid or progress.error
     model, unread = model_for(vault, session, trigger), events[progress.events :]
-    if not unread or not (is_under_way or _is_worth_reading(unread, has_model=bool(model))):
+    expects_model = bool(model or missing_program(session.client))
+    if not unread or not (is_under_way or _is_worth_reading(unread, has_model=expects_model)):
         settle(vault, session.id, size)  # the watermark stays, so that these are read with what follows them
         return SessionOutcome.SKIPPED, "Nothing new in it is worth a note."
     if reason := why_waiting(caller, session, trigger):

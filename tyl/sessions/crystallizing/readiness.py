@@ -3,12 +3,12 @@
 import time
 from pathlib import Path
 
-from tyl.host.models.model_choice import Model, Provider, choose_model, chosen_provider
+from tyl.host.models.model_choice import Model, Provider, chosen_provider, missing_program
 from tyl.host.models.usage import Trigger, why_stopped
 from tyl.host.projects import Project, find_project
 from tyl.sessions.crystallizing.progress import read_progress
 from tyl.sessions.hold import explain_hold, held_owner
-from tyl.sessions.vendor import has_same_vendor
+from tyl.sessions.vendor import has_same_vendor, session_model
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import Session
 from tyl.vault.vault import Author, Caller, Vault
@@ -21,6 +21,11 @@ def why_waiting(caller: Caller, session: Session, trigger: Trigger) -> str:
     """Why a session cannot be crystallized now; empty if it can."""
     if owner := held_owner(caller):
         return explain_hold(owner)
+    if (program := missing_program(session.client)) and time.time() - session.last_activity <= VENDOR_WAIT_SECONDS:
+        return (
+            f"`{program}` was not found; install it and run `tyl install {session.client}`, or choose a provider with "
+            "TYL_LLM."
+        )
     if (model := model_for(caller.vault, session, trigger)) is None:
         return ""
     if _is_elsewhere(caller.vault, session):
@@ -37,7 +42,7 @@ def model_for(vault: Vault, session: Session, trigger: Trigger) -> Model | None:
         return None
     if time.time() - session.last_activity > VENDOR_WAIT_SECONDS and _is_elsewhere(vault, session):
         return None
-    return choose_model(session.client)
+    return session_model(vault, session)
 
 
 def agent_of(vault: Vault, session: Session) -> Caller:

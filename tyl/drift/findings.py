@@ -21,6 +21,8 @@ class FindingKind(StrEnum):
     RENAMED = "renamed"
     MOVED = "moved"
     GONE = "gone"
+    MISSING = "missing"  # it is not there, and history does not say why
+    DIFFERS = "differs"  # a port, a version or another value
     POSSIBLY_STALE = "possibly-stale"
     NOT_ON_BRANCH = "not-on-this-branch"
     UNCHECKED = "unchecked"  # only a hook gives this
@@ -30,7 +32,7 @@ class FindingKind(StrEnum):
     UNCONFIRMED = "unconfirmed"
 
 
-STALE_CODE = (FindingKind.RENAMED, FindingKind.MOVED, FindingKind.GONE)
+STALE_CODE = (FindingKind.RENAMED, FindingKind.MOVED, FindingKind.GONE, FindingKind.MISSING, FindingKind.DIFFERS)
 NOTICES = (
     FindingKind.POSSIBLY_STALE,
     FindingKind.NOT_ON_BRANCH,
@@ -113,17 +115,17 @@ def _finding(note: Note, subject: Subject, verdict: Verdict) -> Finding:
     if verdict.fate is Fate.SUCCEEDED and subject.symbol:
         (old_owner, _, old), (new_owner, _, new) = subject.symbol.rpartition("."), verdict.symbol.rpartition(".")
         kind, successor = FindingKind.RENAMED, new if old_owner == new_owner else verdict.symbol
-        message = f"{what} was renamed to `{verdict.symbol}`{_when(verdict)}."
+        message = f"{what} was renamed to `{verdict.symbol}`{when(verdict)}."
         if old == new:
             mention, successor = old_owner, new_owner
-            message = f"`{old_owner}` was renamed to `{new_owner}`{_when(verdict)}."
+            message = f"`{old_owner}` was renamed to `{new_owner}`{when(verdict)}."
     elif verdict.fate is Fate.SUCCEEDED:
         kind, successor = FindingKind.MOVED, verdict.path
-        message = f"{what} was moved to `{successor}`{_when(verdict)}."
+        message = f"{what} was moved to `{successor}`{when(verdict)}."
     elif verdict.fate is Fate.GONE:
         kind = FindingKind.GONE
         message = f"{what} is gone from {subject.paths[0]}" if subject.symbol else f"{what} is gone"
-        message += f": it was removed or replaced{_when(verdict)}." if verdict.commit else "."
+        message += f": it was removed or replaced{when(verdict)}." if verdict.commit else "."
     elif verdict.fate is Fate.CHANGED:
         kind = FindingKind.CHANGED
         message = f"{what} in {verdict.path} differs largely from when this note was written; the note may still hold."
@@ -139,7 +141,7 @@ def _finding(note: Note, subject: Subject, verdict: Verdict) -> Finding:
     return Finding(note.name, kind, mention, successor, commit, message)
 
 
-def _when(verdict: Verdict) -> str:
+def when(verdict: Verdict) -> str:
     if verdict.commit == UNCOMMITTED:
         return " in changes that are not committed yet"
     return f" in {verdict.commit[:7]} ({clock.age(time.strftime('%Y-%m-%d', time.localtime(verdict.time)))})"

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import batched
 from pathlib import Path
 lazy from subprocess import Popen
 
-from tyl.drift.code.verdicts import MAX_FILE_BYTES, as_text, is_prose, read_file, spellings
+from tyl.drift.code.verdicts import MAX_FILE_BYTES, as_text, is_comment, is_prose, read_file, spellings
 from tyl.host import git
 
 MAX_LINE_LENGTH = 500
@@ -46,6 +47,17 @@ class Repository:
         """A file's text, by blob id or `commit:path`."""
         found = self._object(name)
         return None if found is None else as_text(found[1]) if len(found[1]) <= MAX_FILE_BYTES else ""
+
+    def grep(self, pattern: str, words: Iterable[str], *where: str) -> Iterator[tuple[str, str]]:
+        """The file and the line of each match of a pattern, which stands for these whole words."""
+        grep = ("grep", "-I", "-z", "--no-line-number", "--no-column", "--no-recurse-submodules", "--no-color", "-f-")
+        result = git.attempt(self.root, *grep, "-P", *where, stdin=pattern, env=OFFLINE)
+        if result.status > 1:  # a git built without PCRE, which is many times slower for many words
+            result = git.attempt(self.root, *grep, "-Fw", *where, stdin="\n".join(words), env=OFFLINE)
+        for row in git.decode(result.stdout).split("\n"):
+            path, _, line = row.partition("\0")
+            if 0 < len(line) <= MAX_LINE_LENGTH:
+                yield path, line.strip("\ufeff\r")
 
     def _object(self, name: str) -> tuple[str, bytes] | None:
         if "\n" in name:
@@ -109,26 +121,29 @@ class Tree:
             self._lines[symbol] = {}
             for word in spellings(symbol):
                 wanted.setdefault(word, []).append(symbol)
-        words = sorted(wanted, key=len, reverse=True)
-        for start in range(0, len(words), WORDS_PER_SEARCH):
-            batch = words[start : start + WORDS_PER_SEARCH]
-            matcher = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, batch))})(?!\w)")
-            for path, line in self._grep(matcher.pattern, batch):
-                for symbol in {symbol for word in matcher.findall(line) for symbol in wanted[word]}:
-                    self._lines[symbol].setdefault(path, []).append(line)
+        for word, path, line in self._find(wanted):
+            for symbol in wanted[word]:
+                self._lines[symbol].setdefault(path, []).append(line)
 
     def lines(self, symbol: str) -> dict[str, list[str]]:
         """The lines that hold a symbol's name, by file. Prose is left out."""
         self.search([symbol])
         return {path: lines for path, lines in self._lines[symbol].items() if not is_prose(path)}
 
-    def _grep(self, pattern: str, words: Iterable[str]) -> Iterator[tuple[str, str]]:
-        grep = ("grep", "-I", "-z", "--no-line-number", "--no-column", "--no-recurse-submodules", "--no-color", "-f-")
-        where = self.commit or "--untracked"
-        result = git.attempt(self.repo.root, *grep, "-P", where, stdin=pattern, env=OFFLINE)
-        if result.status > 1:  # a git built without PCRE, which is many times slower for many words
-            result = git.attempt(self.repo.root, *grep, "-Fw", where, stdin="\n".join(words), env=OFFLINE)
-        for row in git.decode(result.stdout).split("\n"):
-            path, _, line = row.partition("\0")
-            if 0 < len(line) <= MAX_LINE_LENGTH:
-                yield path.removeprefix(f"{self.commit}:"), line.strip("\ufeff\r")
+    def holding(self, words: Iterable[str]) -> dict[str, list[tuple[str, str]]]:
+        """By word, the files and lines that hold it as it is spelled, dots and all. Prose and comments are left out."""
+        found: dict[str, list[tuple[str, str]]] = {word: [] for word in words}
+        for word, path, line in self._find(found):
+            if not is_prose(path) and not is_comment(line.partition(word)[0] + word[0]):
+                found[word].append((path, line))
+        return found
+
+    def lacking(self, words: Iterable[str]) -> set[str]:
+        return {word for word, lines in self.holding(words).items() if not lines}
+
+    def _find(self, words: Iterable[str]) -> Iterator[tuple[str, str, str]]:
+        for batch in batched(sorted(words, key=len, reverse=True), WORDS_PER_SEARCH, strict=False):
+            matcher = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, batch))})(?!\w)")
+            for path, line in self.repo.grep(matcher.pattern, batch, self.commit or "--untracked"):
+                for word in set(matcher.findall(line)):
+                    yield word, path.removeprefix(f"{self.commit}:"), line

@@ -69,18 +69,30 @@ def literals(tree: Tree, symbol: str) -> list[str]:
 
     def fits(_path: str, lead: str, rest: str) -> bool:
         if symbol.startswith("--"):
-            line = lead + rest
-            alone = re.search(r"(^\s*|[\"'|(]\s?|\w/|long\s*=\s*|&\w+, |[\"']-\w, )$", lead)
-            return bool(alone and re.search(_FLAG, line) and not re.search(_COMMAND, line))
+            return _is_own_flag(lead, rest)
         quoted = lead.endswith(('"', "'")) and rest[len(last_name(symbol)) :].startswith(('"', "'", ","))
         return quoted or (symbol.isupper() and lead.endswith(("$", "${", "env.")))
 
     return _files(tree, symbol, fits)
 
 
+def declares_flag(source: str, flag: str) -> bool:
+    rows = ((source[:at].rpartition("\n")[2], source[at:].partition("\n")[0]) for at in places(source, flag))
+    return any(_is_own_flag(lead, rest) for lead, rest in rows)
+
+
+def _is_own_flag(lead: str, rest: str) -> bool:
+    alone = re.search(r"(^\s*|[\"'|(]\s?|\w/|long\s*=\s*|&\w+, |[\"']-\w, )$", lead)
+    return bool(alone and re.search(_FLAG, lead + rest) and not re.search(_COMMAND, lead + rest))
+
+
+def is_import(line: str) -> bool:
+    return bool(re.search(_IMPORT, line))
+
+
 def importing(tree: Tree, symbol: str) -> set[str]:
     """The files that take this name from elsewhere."""
-    return {path for path, lines in tree.lines(symbol).items() if any(re.search(_IMPORT, line) for line in lines)}
+    return {path for path, lines in tree.lines(symbol).items() if any(map(is_import, lines))}
 
 
 def uses(path: str, source: str, symbol: str) -> bool:

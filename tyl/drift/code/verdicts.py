@@ -164,9 +164,14 @@ def places(text: str, symbol: str) -> Iterator[int]:
             edges = text[max(at - 1, 0) : at] + text[at + len(word) : at + len(word) + 1]
             if not any(edge.isalnum() or edge in joiners for edge in edges):
                 lead = text[max(at - 300, 0) : at + 1].rpartition("\n")[2]
-                if not re.match(_COMMENT, lead):
+                if not is_comment(lead):
                     yield at
             at = text.find(word, at + len(word))
+
+
+def is_comment(lead: str) -> bool:
+    """Whether the last character of a line's start is in a comment."""
+    return bool(re.match(_COMMENT, lead))
 
 
 def has_word(text: str, symbol: str) -> bool:

@@ -14,7 +14,7 @@ import tyl
 PACKAGE = Path(tyl.__file__).parent
 # From the bottom. A module may import from its own package and from those before it.
 PACKAGES = """
-    host search vault drift review recall remember mind history sync sessions primer
+    host search vault guards drift review recall remember mind history sync sessions primer
     purge importers dream export clients health output worker site mcp hooks cli __main__
 """.split()  # noqa: SIM905
 SOURCES = {
@@ -67,6 +67,7 @@ def test_no_module_or_public_class_has_the_name_of_another():
         (["hook"], {"hook_event_name": "SessionStart", "source": "startup"}),
         (["hook"], {"hook_event_name": "UserPromptSubmit", "prompt": "how is billing done?"}),
         (["hook"], {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "README"}}),
+        (["hook"], {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm ci"}}),
     ],
 )
 def test_hooks_and_keyword_recall_load_nothing_heavy(box, words, payload):

@@ -9,6 +9,7 @@ import pytest
 
 from tests.harness.mock_model import ToolCall
 from tests.harness.real_clients import find_client, run_turn, trust_codex_hooks, type_turn
+from tyl.guards.catches import catch_counts
 from tyl.host import failures
 from tyl.vault.events import read_events
 from tyl.vault.session_folders import list_sessions
@@ -76,6 +77,33 @@ def test_what_the_agent_saves_through_mcp_reaches_its_next_session_and_no_other_
 
 
 @both
+def test_a_learned_rule_stops_a_command_and_an_edit_once_and_the_repeat_goes_through(box, app, client):
+    connect(box, app, client)
+    said = "no, make files with the generator. and stop hard-coding ports"
+    rules = [
+        {"text": "Make files with the generator.", "quote": "make files with the generator", "on_command": ["touch"]},
+        {"text": "Do not hard-code ports.", "quote": "stop hard-coding ports", "on_text": ["PORT = 9"]},
+    ]
+    box.hook("UserPromptSubmit", app, "earlier", prompt=said)
+    for rule in rules:
+        triggers = [f"--{key.replace('_', '-')}={rule[key][0]}" for key in ("on_command", "on_text") if key in rule]
+        agent = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "earlier"}
+        box.tyl("remember", rule["text"], "--type=rule", f"--quote={rule['quote']}", *triggers, cwd=app, env=agent)
+    box.settle()
+    patch = "*** Begin Patch\n*** Add File: ports.py\n+PORT = 9000\n*** End Patch"
+    write = ("Write", {"file_path": str(app / "ports.py"), "content": "PORT = 9000\n"})
+    edit = call(client, *(write if client == "claude" else ("apply_patch", patch)))
+    touch, look = shell(client, "cd . && touch made.txt"), shell(client, "ls > seen.txt")
+    args = ["--allowedTools", "Bash,Write"] if client == "claude" else MAY_RUN_COMMANDS[client]
+    turn = run_turn(client, box.home, app, "Go on.", [touch, edit, look, touch, edit], args=args)
+    stops = [json.dumps(request).count("tyl stopped this call") for request in turn.requests]
+    assert stops == [0, 1, 2, 2, 2, 2]
+    assert (app / "seen.txt").read_text().split() == ["app.py", "seen.txt"]
+    assert (app / "made.txt").exists() and (app / "ports.py").read_text() == "PORT = 9000\n"
+    assert list(catch_counts(Vault(box.vault)).values()) == [(1, 1), (1, 1)]
+
+
+@both
 def test_all_of_300_rules_reach_the_model(box, app, client):
     titles = [f"Keep the module m{number}x free of global state and of import side effects" for number in range(300)]
     for number, title in enumerate(titles):
@@ -104,7 +132,9 @@ def test_a_session_is_captured_and_notes_come_just_in_time_without_tyl_on_the_pa
     )
     seen = [[note in json.dumps(request) for note in (on_prompt, on_file, on_error)] for request in turn.requests]
     assert seen == [[True, False, False], [True, True, False], [True, True, True]]
-    assert [event.kind for event in events(box)] == ["start", "prompt", "tool", "failure", "stop", "end"]
+    kinds = [event.kind for event in events(box)]
+    kinds.remove("tool")  # captured in the background, which the mock model can overtake
+    assert kinds == ["start", "prompt", "failure", "stop", "end"]
     assert events(box)[1].scripted
 
 

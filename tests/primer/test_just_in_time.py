@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tyl.primer.by_file import for_files, matches
+from tyl.guards.globs import matches
+from tyl.primer.by_file import for_files
 from tyl.primer.just_in_time import for_failure, for_prompt
 from tyl.remember.draft import Draft
 from tyl.remember.saving import save_draft

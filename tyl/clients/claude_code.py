@@ -16,12 +16,18 @@ PROGRAMS: tuple[str, ...] = ("claude",)
 NEXT_STEP = "Start a new Claude Code session."
 
 _EVENTS = (
-    "SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "PreCompact",
-    "SessionEnd",
+    "SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop",
+    "PreCompact", "SessionEnd",
 )  # fmt: skip
+# The agent waits for one hook with each call: before those that run or touch something, and after those whose result
+# is news for the user or the user's own words.
+_BEFORE, _AFTER = "Bash|Read|Edit|MultiEdit|Write|NotebookEdit", "AskUserQuestion|mcp__tyl__.*"
+_WAITS = {"PreToolUse": _BEFORE, "PostToolUse": f"^({_AFTER})$"}
+_IN_BACKGROUND = {"PostToolUse": f"^(?!({_AFTER})$)"}
 _FORGET = "mcp__tyl__forget"  # `ask` wins over `allow`
 
 answer = common_hooks.answer
+refuse = common_hooks.refuse
 
 
 def folder() -> Path:
@@ -34,7 +40,9 @@ def entries(program: Path) -> list[Entry]:
     settings = folder() / "settings.json"
     servers = claude_state_file()
     return [
-        *entries.hooks(settings, _EVENTS, program, grouped=True, powershell=False),
+        *entries.hooks(
+            settings, _EVENTS, program, grouped=True, powershell=False, only=_WAITS, background=_IN_BACKGROUND
+        ),
         entries.Items(settings, ("permissions", "allow"), ["mcp__tyl"], "mcp__tyl".__eq__, "approval of tyl's tools"),
         entries.Items(settings, ("permissions", "ask"), [_FORGET], _FORGET.__eq__, "approval of tyl's tools"),
         entries.server(servers, "mcpServers", program, type="stdio"),
@@ -66,6 +74,7 @@ def read_hook(payload: Payload) -> Hook | None:
         started_in=os.environ.get("CLAUDE_PROJECT_DIR", ""),
         original=payload.text("tool_response", "originalFile") or None,
         window=int(process) if process.isdecimal() else 0,
+        alone=True,
     )
 
 

@@ -27,3 +27,6 @@ class Client(Protocol):
 
     def answer(self, payload: Payload, context: str, greeting: str) -> dict[str, object]:
         """What a hook prints to give `context` to the model and `greeting` to the user."""
+
+    def refuse(self, payload: Payload, reason: str) -> dict[str, object]:
+        """What a hook prints to stop the call in `Hook.call`, and give `reason` to the model."""

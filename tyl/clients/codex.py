@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tyl.clients import common_hooks
 from tyl.host.client_folders import codex_folder
-from tyl.sessions.payloads import Hook, Payload, patch_event, tool_event
+from tyl.sessions.payloads import Hook, Payload, patch_event, planned_patch, tool_event
 from tyl.vault.events import SHELL, Event, EventKind
 lazy from tyl.clients.entries import Entry
 lazy from tyl.sessions.transcripts.codex_transcript import is_scripted, prompts
@@ -16,11 +16,17 @@ TITLE = "Codex"
 PROGRAMS: tuple[str, ...] = ("codex",)
 NEXT_STEP = "Start Codex, type /hooks and trust tyl's hooks; until then Codex skips them."
 
-_EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "SessionEnd")
+# The hook after a call does not run in the background, since it is the only one that can answer a failed command.
+_EVENTS = (
+    "SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "PreCompact",
+    "SessionEnd",
+)  # fmt: skip
+_WAITS = {"PreToolUse": "^(Bash|apply_patch)$"}
 _PASSED_TO_SERVER = ("TYL_VAULT", "TYL_MODEL", "TYL_LLM", "TYL_OFF", "HF_HOME")  # Codex withholds what is not named
 _TRANSCRIPT_WINDOW = 1 << 19  # bytes
 
 answer = common_hooks.answer
+refuse = common_hooks.refuse
 
 
 def folder() -> Path:
@@ -37,7 +43,7 @@ def entries(program: Path) -> list[Entry]:
         "tools": {"forget": {"approval_mode": "prompt"}},
     }
     return [
-        *entries.hooks(folder() / "hooks.json", _EVENTS, program, grouped=True, powershell=True),
+        *entries.hooks(folder() / "hooks.json", _EVENTS, program, grouped=True, powershell=True, only=_WAITS),
         entries.server(folder() / "config.toml", "mcp_servers", program, **options),
         *entries.skills(folder()),
     ]
@@ -53,6 +59,8 @@ def read_hook(payload: Payload) -> Hook | None:
     if payload.text("hook_event_name") == "SubagentStart" and b"<tyl-notes" in _transcript(payload):
         return None  # it has inherited the primer
     hook = common_hooks.read_hook(payload, _read_tool)
+    if hook and hook.call and hook.event.tool == "apply_patch":
+        return hook._replace(call=planned_patch(payload.text("tool_input", "command"), hook.folder))
     if hook is None or hook.event.kind not in (EventKind.START, EventKind.PROMPT):
         return hook
     header = _header(payload)
@@ -74,6 +82,8 @@ def _read_tool(payload: Payload, folder: Path) -> Event:
 
 def _command_failed(payload: Payload) -> bool:
     """The payload has no exit code. Quotes within the transcript's texts are escaped, so these are its own keys."""
+    if payload.text("hook_event_name") == "PreToolUse":
+        return False
     marker = f'"type":"CommandExecution","id":{json.dumps(payload.text("tool_use_id"))}'.encode()
     line = _transcript(payload, from_end=True).partition(marker)[2].partition(b"\n")[0]
     return b'"status":"failed"' in line

@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from tyl.sessions.payloads import Hook, Payload, is_path, tool_event
+from tyl.sessions.payloads import Hook, Payload, is_path, planned_call, tool_event
 from tyl.vault.events import OWN_TOOLS, SHELL, Event, EventKind
 lazy from tyl.clients.entries import Entry
 
@@ -15,9 +15,10 @@ PROGRAMS: tuple[str, ...] = ("cursor", "cursor-agent")
 NEXT_STEP = "Restart Cursor, and add tyl's tools to its allowlist when it first asks."
 
 _EVENTS = (
-    "sessionStart", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "afterAgentResponse", "preCompact",
-    "sessionEnd",
+    "sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "postToolUseFailure", "afterAgentResponse",
+    "preCompact", "sessionEnd",
 )  # fmt: skip
+_WAITS = {"preToolUse": "Shell|Write|Edit|Delete"}
 _TAKE_CONTEXT = ("sessionStart", "postToolUse")
 _TELL_EVENTS_APART = ("generation_id", "tool_use_id", "context_tokens", "duration_ms")
 # Cursor names an MCP tool without its server.
@@ -36,7 +37,7 @@ def entries(program: Path) -> list[Entry]:
     project = {"TYL_PROJECT_DIR": "${workspaceFolder}"}
     return [
         entries.Default(hooks, "version", 1),
-        *entries.hooks(hooks, _EVENTS, program, grouped=False, powershell=True),
+        *entries.hooks(hooks, _EVENTS, program, grouped=False, powershell=True, only=_WAITS),
         entries.server(folder() / "mcp.json", "mcpServers", program, env=project),
         *entries.skills(folder()),
     ]
@@ -54,7 +55,7 @@ def read_hook(payload: Payload) -> Hook | None:
             event = Event(EventKind.START, "startup")
         case "beforeSubmitPrompt":
             event = Event(EventKind.PROMPT, payload.text("prompt"))
-        case "postToolUse" | "postToolUseFailure":
+        case "preToolUse" | "postToolUse" | "postToolUseFailure":
             event = _read_tool(payload, _path(payload.text("cwd")) or folder)
         case "afterAgentResponse":
             event = Event(EventKind.STOP, payload.text("text"))
@@ -65,8 +66,10 @@ def read_hook(payload: Payload) -> Hook | None:
         case _:
             return None
     # Cursor may run the hooks in Claude Code's settings beside its own, and so deliver each event twice.
-    key = repr((event, [payload.get(field) for field in _TELL_EVENTS_APART]))
+    key = repr((name, event, [payload.get(field) for field in _TELL_EVENTS_APART]))
     hook = Hook(session, folder, event, payload.text("model"), can_answer=name in _TAKE_CONTEXT, key=key)
+    if name == "preToolUse":
+        hook = hook._replace(call=planned_call(payload, event))
     return hook if session else None
 
 
@@ -75,6 +78,10 @@ def answer(payload: Payload, context: str, greeting: str) -> dict[str, object]:
     if news := greeting.partition(" · ")[2]:
         context = f"{context}\nPass this on to the user, from tyl: {news}".lstrip()
     return {"additional_context": context} if context else {}
+
+
+def refuse(payload: Payload, reason: str) -> dict[str, object]:
+    return {"permission": "deny", "agent_message": reason, "user_message": reason}
 
 
 def _event_name(payload: Payload) -> str:

@@ -13,7 +13,7 @@ HOOKS = "hooks"
 SKILL_MARK = "<!-- Written by `tyl install`."
 HOOK_SECONDS = 10
 _END_SECONDS = 3  # all that Codex allows when a session ends
-_HOOK_COMMAND = re.compile(r"""(.*(?<![\w.-])tyl(?:\.exe)?['"]?) hook(?: --part \d+)?""")
+_HOOK_COMMAND = re.compile(r"""(.*(?<![\w.-])tyl(?:\.exe)?['"]?) hook(?: --part \d+| --background)?""")
 
 
 class Items(NamedTuple):
@@ -52,15 +52,33 @@ class Skill(NamedTuple):
 Entry = Items | Table | Default | Skill
 
 
-def hooks(file: Path, events: Sequence[str], program: Path, *, grouped: bool, powershell: bool) -> Iterator[Items]:
-    """Codex trusts a hook by its fields and its position, so neither may depend on tyl's version."""
+def hooks(
+    file: Path,
+    events: Sequence[str],
+    program: Path,
+    *,
+    grouped: bool,
+    powershell: bool,
+    only: Mapping[str, str] = {},
+    background: Mapping[str, str] = {},
+) -> Iterator[Items]:
+    """Codex trusts a hook by its fields and its position, so neither may depend on tyl's version.
+
+    By event, `only` matches the tools that the agent waits for, and `background` those that are merely captured.
+    """
     command = f"{quoted(program, powershell=powershell and sys.platform == 'win32')} hook"
     for event in events:
         parts = PARTS if event.endswith("Start") else 1
         commands = [command, *(f"{command} --part {part}" for part in range(2, parts + 1))]
         timeout = _END_SECONDS if event.endswith("End") else HOOK_SECONDS
         handlers: list[Any] = [{"command": line, "timeout": timeout} for line in commands]
-        wanted = [{HOOKS: [{"type": "command", **handler} for handler in handlers]}] if grouped else handlers
+        matcher = {"matcher": only[event]} if event in only else {}
+        wanted: list[Any] = [{**handler, **matcher} for handler in handlers]
+        if grouped:
+            wanted = [{**matcher, HOOKS: [{"type": "command", **handler} for handler in handlers]}]
+        if event in background:
+            capturing = {"type": "command", "command": f"{command} --background", "timeout": timeout, "async": True}
+            wanted.append({"matcher": background[event], HOOKS: [capturing]})
         yield Items(file, (HOOKS, event), wanted, lambda item: hook_program(item) is not None, HOOKS)
 
 

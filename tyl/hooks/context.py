@@ -11,6 +11,7 @@ from tyl.vault.events import Event, EventKind
 from tyl.vault.session_folders import make_session_folder, session_folder
 from tyl.vault.shown import Occasion, in_context, record_shown
 from tyl.vault.vault import Caller
+lazy from tyl.hooks.guarding import guard
 lazy from tyl.primer.by_file import for_files
 lazy from tyl.primer.just_in_time import for_failure, for_prompt
 lazy from tyl.primer.session_start import build_primer, greeted, subagent_rules
@@ -27,6 +28,7 @@ class HookContext(NamedTuple):
     notes: tuple[str, ...]
     greeting: str = ""  # for the user
     withdrawn: tuple[str, ...] = ()
+    stops: bool = False  # whether it is the reason for refusing a call
 
 
 def choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:
@@ -36,10 +38,20 @@ def choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:
     if event.kind not in (EventKind.PROMPT, EventKind.TOOL, EventKind.FAILURE):
         return None
     if not hook.can_answer:
-        _hold(caller, event)
+        _hold(caller, event, _just_in_time(caller, event))
         return None
     # One or the other, so that the answer stays under the client's cap; a file's notes then come at its next use.
     return _take_held(caller) or _just_in_time(caller, event)
+
+
+def choose_before_call(caller: Caller, hook: Hook) -> HookContext | None:
+    if not (guarded := guard(caller, hook, hook.call) if hook.call else None):
+        return _just_in_time(caller, hook.event) if hook.alone else None
+    given = HookContext(Occasion.TRIGGER, (guarded.text,), guarded.notes, stops=guarded.stops)
+    if given.stops or hook.can_answer:
+        return given
+    _hold(caller, hook.event, given)
+    return None
 
 
 def news(caller: Caller, hook: Hook) -> str:
@@ -87,10 +99,10 @@ def _just_in_time(caller: Caller, event: Event) -> HookContext | None:
     return None
 
 
-def _hold(caller: Caller, event: Event) -> None:
+def _hold(caller: Caller, event: Event, given: HookContext | None) -> None:
     """Keep this event's notes for the next hook that can answer. A new prompt drops what was never handed over."""
     held = make_session_folder(caller.vault, caller.author.session) / _HELD_FILE
-    if given := _just_in_time(caller, event):
+    if given:
         write_atomic(held, json.dumps(given), durable=False, mode=0o600)
     elif event.kind is EventKind.PROMPT:
         held.unlink(missing_ok=True)

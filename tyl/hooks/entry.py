@@ -7,10 +7,12 @@ from collections.abc import Callable
 from functools import partial
 
 from tyl.host.errors import TylError
+lazy from tyl.clients.client import Client
 lazy from tyl.clients.known import CLIENTS
 lazy from tyl.hooks import capture, context
 lazy from tyl.host import failures
-lazy from tyl.sessions.payloads import Payload
+lazy from tyl.sessions.payloads import Hook, Payload
+lazy from tyl.vault.vault import Caller
 lazy from tyl.worker.start import start_if_asked
 
 INPUT_LIMIT = 64 << 20  # bytes
@@ -26,7 +28,7 @@ def _run(argv: list[str]) -> None:
     if len(data) > INPUT_LIMIT:
         while sys.stdin.buffer.read(1 << 20):  # or the client would report a broken pipe
             pass
-    handle(data, _part(argv), _print)
+    handle(data, _part(argv), _print, background="--background" in argv)
 
 
 def _part(argv: list[str]) -> int:
@@ -39,8 +41,8 @@ def _print(answer: str) -> None:
     print(answer, flush=True)
 
 
-def handle(data: bytes, part: int, reply: Callable[[str], None]) -> None:
-    """Capture, answer and follow up. One of these failing does not stop the others."""
+def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: bool = False) -> None:
+    """Capture, answer and follow up. One of these failing does not stop the others, and never stops a call."""
     if os.environ.get("TYL_OFF", "") not in ("", "0") or not data or data.isspace():
         return
     payload = Payload(_parsed(data))
@@ -49,12 +51,18 @@ def handle(data: bytes, part: int, reply: Callable[[str], None]) -> None:
         return
     author = capture.author(client.NAME, hook)
     caller = _guarded(partial(capture.find_listening_caller, author, hook, part))
+    if hook.call:
+        if caller:
+            _before_call(client, payload, caller, hook, reply)
+        return
+    # Cursor runs Claude Code's hooks beside its own, and waits for whichever comes first.
+    is_heard = not background or bool(hook.key)
     if caller and part == 1:
         _guarded(partial(capture.record, caller, hook))
     told = _guarded(partial(capture.record_vault_edits, author, hook)) if part == 1 else ""
-    given = _guarded(partial(context.choose, caller, hook, part)) if caller and not told else None
+    given = _guarded(partial(context.choose, caller, hook, part)) if caller and is_heard and not told else None
     text, greeting = ("".join(given.parts[part - 1 : part]), given.greeting) if given else (told or "", "")
-    if caller and part == 1 and not greeting:
+    if caller and part == 1 and is_heard and not greeting:
         greeting = _guarded(partial(context.news, caller, hook)) or ""
     if answer := client.answer(payload, text, greeting):
         reply(json.dumps(answer))
@@ -62,6 +70,20 @@ def handle(data: bytes, part: int, reply: Callable[[str], None]) -> None:
         _guarded(partial(context.account, caller, hook.event, given))
         _guarded(partial(capture.follow_up, caller, hook.event))
         start_if_asked(caller.vault)
+
+
+def _before_call(client: Client, payload: Payload, caller: Caller, hook: Hook, reply: Callable[[str], None]) -> None:
+    """Nothing is captured, since the call may never run."""
+    given = _guarded(partial(context.choose_before_call, caller, hook))
+    text = "".join(given.parts) if given else ""
+    if given and given.stops:
+        reply(json.dumps(client.refuse(payload, text)))
+    else:
+        greeting = _guarded(partial(context.news, caller, hook)) if hook.alone else ""
+        if answer := client.answer(payload, text, greeting or ""):
+            reply(json.dumps(answer))
+    _guarded(partial(context.account, caller, hook.event, given))
+    start_if_asked(caller.vault)
 
 
 def _parsed(data: bytes) -> object:

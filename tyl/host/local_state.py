@@ -22,6 +22,7 @@ def deleted_on_purge(state: Path) -> list[Path]:
 # Purge deletes these whole, since they may quote any note.
 INDEX = _entry("index", DELETED)  # all that is derived: notes, code, drift's verdicts and polished exports
 WATCHED_FILES = _entry("watched-files", DELETED)  # the files and patterns that notes are about
+TRIGGERS = _entry("triggers", DELETED)  # the calls that notes are about
 NEWS = _entry("news", DELETED)  # changes to rules that the user has yet to be told of
 DREAM_ANSWERS = _entry("dream-answers", DELETED)  # a model's answers, until they have become proposals
 

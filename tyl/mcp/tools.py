@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from tyl.guards.triggers import read_triggers
 from tyl.host.errors import UsageError
 from tyl.host.messages import counted
 from tyl.mind.memos import Priority, list_memos, read_memo, send_memo
@@ -49,7 +50,7 @@ def _remember(caller: Caller, given: Arguments) -> Report:
     named = given.get("supersedes") or []
     supersedes = [named] if isinstance(named, str) else named
     draft = Draft(**same, evidence=evidence, everywhere=given.get("global", False), supersedes=supersedes)
-    saved = save_draft(caller, draft)
+    saved = save_draft(caller, draft._replace(triggers=read_triggers(given)))
     return Report(saved, reports.saved_text(saved))
 
 

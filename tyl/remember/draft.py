@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from tyl.guards.triggers import TOO_BROAD, Triggers, listed
 from tyl.host import clock
 from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
@@ -11,11 +12,12 @@ from tyl.host.secrets.redact import redact
 from tyl.vault.events import without_own_notes
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.names import new_name, slug, title_of
-from tyl.vault.notes.note import Evidence
+from tyl.vault.notes.note import TRIGGER_KEYS, Evidence
 from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note
 from tyl.vault.vault import Caller
 
 TITLE_WIDTH = 200
+MOST_TRIGGERS, TRIGGER_WIDTH = 30, 300
 GLOBAL_TYPES = ("identity", "person", "organization", "preference", "memo")
 
 _FOLDERS = {
@@ -32,7 +34,7 @@ _FOLDERS = {
 _RESERVED = (
     "source", "quote", "confirmed", "project", "anchors", "commit", "uncommitted", "publish", "pinned", "supersedes",
     "contradicts", "status", "primary", "loaded_by", "origin", "said", "wording", "everywhere", "cited",
-    "would_supersede",
+    "would_supersede", TOO_BROAD,
 )  # fmt: skip
 
 
@@ -52,6 +54,8 @@ class Draft(NamedTuple):
     said: float = 0  # when the user typed `quote`, once that has been found
     cited: str = ""  # "START..END": the characters of `quote` that it rests on, if not all
     checked: bool = False  # whether a model that saw no web page has found that it follows from `quote`
+    triggers: Triggers = Triggers()
+    too_broad: Sequence[str] = ()  # those of the triggers that match many ordinary calls, once they have been tried
 
     @property
     def is_heard(self) -> bool:
@@ -98,7 +102,12 @@ def cleaned(draft: Draft) -> tuple[Draft, tuple[str, ...]]:
         own["created"] = given.created or clock.today()
     header = {**own, **{key: safe_value(value) for key, value in draft.properties.items()}}
     tags = (*draft.tags, *(given.tags if "tags" in own else ()))
+    wanted = zip(TRIGGER_KEYS, draft.triggers, strict=True)
+    triggers = Triggers(*(listed([*map(safe, (*new, *listed(header.pop(key, ()))))]) for key, new in wanted))
+    if not are_within_limits(triggers):
+        raise TylError(f"Give a note at most {MOST_TRIGGERS} triggers, each of at most {TRIGGER_WIDTH} characters.")
     clean = draft._replace(
+        triggers=triggers,
         text=body,
         title=title or title_of(without_comments(body)) or "Note",
         type=one_line(safe(draft.type) or given.text("type"), 40).lower(),
@@ -115,6 +124,12 @@ def cleaned(draft: Draft) -> tuple[Draft, tuple[str, ...]]:
         },
     )
     return clean, tuple(dict.fromkeys(kinds))
+
+
+def are_within_limits(triggers: Triggers) -> bool:
+    """Each is tried before every call."""
+    lengths = [len(trigger) for _, trigger in triggers.each()]
+    return len(lengths) <= MOST_TRIGGERS and max(lengths, default=0) <= TRIGGER_WIDTH
 
 
 def new_path(caller: Caller, type: str, title: str, project_name: str = "", created: str = "") -> str:

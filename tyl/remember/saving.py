@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tyl.drift.checks import just_anchored
 from tyl.drift.code.anchors import find_anchors
 from tyl.drift.rewording import with_stale_anchors
+from tyl.guards.triggers import TOO_BROAD, listed, read_triggers
 from tyl.host import clock
 from tyl.host.projects import Project
 from tyl.recall.lookup import find_note
@@ -20,14 +21,17 @@ from tyl.vault.commits import Change, edited, save, waiting_saves, writing
 from tyl.vault.index.freshness import read_index
 from tyl.vault.logs import appended, read_log
 from tyl.vault.notes.names import title_of, wikilink
-from tyl.vault.notes.note import CHRONICLE_TYPES, PEOPLE_TYPES, Note, Source, Status
+from tyl.vault.notes.note import CHRONICLE_TYPES, PEOPLE_TYPES, TRIGGER_KEYS, Note, Source, Status
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.words import fingerprint, same_words
 from tyl.vault.notes.writer import new_note
 from tyl.vault.shown import Occasion, record_shown
 from tyl.vault.vault import Caller
+lazy from tyl.guards.trial import too_broad
 lazy from tyl.review.proposals import Idea, ProposalKind
 lazy from tyl.review.proposing import propose
+
+_TOO_BROAD = "`{}` matches many ordinary calls, so it only shows the rule; a narrower trigger would stop them."
 
 
 class Action(StrEnum):
@@ -85,6 +89,10 @@ def remember(caller: Caller, wanted: Draft) -> Saved:
     if not caller.is_person and draft.type not in CHRONICLE_TYPES:
         require_not_forgotten(caller, draft)
     anchors = _anchors(caller, draft)
+    if draft.type == "rule" and any(draft.triggers):
+        project_ids = None if draft.everywhere else caller.project_ids
+        draft = draft._replace(too_broad=too_broad(caller.vault, project_ids, draft.triggers, draft.paths))
+        notices += tuple(_TOO_BROAD.format(trigger) for trigger in draft.too_broad)
     with writing(caller.vault):
         matches = read_index(caller.vault, lambda index: match(caller, index, draft))
         if caller.project and not draft.is_global:
@@ -197,6 +205,7 @@ def _created(
         "created": clock.today(),
         "tags": list(dict.fromkeys((*(tag for old in kept for tag in old.tags), *draft.tags))),
         "paths": draft.paths or [glob for old in kept for glob in old.paths],
+        **_with_triggers(draft, *kept),
         "pinned": any(old.pinned for old in kept) or None,
         "supersedes": [wikilink(old.name) for old in replaced],
         **anchors,
@@ -214,6 +223,8 @@ def _amended(
     title = draft.title if has_own_title else note.title
     changes: dict[str, object] = {"title": title} if has_own_title else {}
     changes |= _additions(draft, note) | ({"paths": draft.paths} if draft.paths else {})
+    if any(draft.triggers):
+        changes |= {key: value or None for key, value in _with_triggers(draft).items()}
     if anchors and note.project in caller.project_ids:
         changes |= with_stale_anchors(caller, anchors, f"{title}\n{draft.text}", [note])
     changes |= draft.properties
@@ -229,6 +240,8 @@ def _repeated(
 ) -> _Write:
     """From the user, saying it again is confirming. When it was heard, it makes an agent's note a heard one."""
     changes = _additions(draft, note) if may_change(caller, note) else {}
+    if may_change(caller, note) or draft.is_heard:  # a correction that had to be repeated needs its trigger most
+        changes |= _new_triggers(draft, note)
     is_own = note.source is Source.USER and not note.is_heard
     is_settled = is_own and clock.today() in (note.created, note.confirmed) and draft.type in (note.type, "fact")
     body = None
@@ -253,6 +266,22 @@ def _additions(draft: Draft, note: Note) -> dict[str, object]:
     if draft.evidence not in (None, note.evidence):
         changes["evidence"] = draft.evidence
     return changes
+
+
+def _with_triggers(draft: Draft, *notes: Note) -> dict[str, list[str]]:
+    """The properties for the triggers of them all."""
+    given = {**draft.triggers._asdict(), TOO_BROAD: draft.too_broad}
+    return {
+        key: listed([*(old for note in notes for old in listed(note.properties.get(key))), *given[key]])
+        for key in (*TRIGGER_KEYS, TOO_BROAD)
+    }
+
+
+def _new_triggers(draft: Draft, note: Note) -> dict[str, list[str]]:
+    """One that the note has is not tried again, since the user may have taken it out of `too_broad`."""
+    held = [trigger for _, trigger in read_triggers(note.properties).each()]
+    joined = _with_triggers(draft._replace(too_broad=[each for each in draft.too_broad if each not in held]), note)
+    return {key: value for key, value in joined.items() if value != listed(note.properties.get(key))}
 
 
 def _adoption(draft: Draft, note: Note) -> dict[str, object]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from tyl.guards.triggers import FileEdit, PlannedCall
 from tyl.vault.events import SHELL, Event, EventKind
 
 _READERS = ("Read", "NotebookRead")
@@ -30,6 +31,8 @@ class Hook(NamedTuple):
     transcript: str = ""  # the path of the client's own record
     replies: tuple[Event, ...] = ()  # what the user answered, where the event is a question to them
     window: int = 0  # the client's process, where it names it
+    call: PlannedCall | None = None  # only before a tool call, which the hook can then refuse; the event is a TOOL
+    alone: bool = False  # before a call: the agent waits for no hook after it, so this one gives the file's notes
 
 
 class Payload:
@@ -65,6 +68,35 @@ def tool_event(payload: Payload, tool: str, result: object, folder: Path, *, fai
         files = absolute(names, folder)[:1]
         return Event(kind, "", tool, words(result) if failed else "", files, changed=tool in _WRITERS and not failed)
     return Event(kind, words(payload.get("tool_input")), tool, words(result))
+
+
+def planned_call(payload: Payload, event: Event) -> PlannedCall:
+    """What the call that `tool_event` has read is about to do."""
+    if event.tool == SHELL:
+        return PlannedCall(event.text)
+    if not event.changed or not event.files:
+        return PlannedCall()
+    given, file = Payload(payload.get("tool_input")), event.files[0]
+    if whole := given.text("content") or given.text("contents"):
+        return PlannedCall(edits=[FileEdit(file, whole, None)])
+    parts = [*map(Payload, several)] if isinstance(several := given.get("edits"), list) else [given]
+    new = "\n".join(part.text("new_string") or part.text("new_source") for part in parts)
+    return PlannedCall(edits=[FileEdit(file, new, "\n".join(part.text("old_string") for part in parts))])
+
+
+def planned_patch(patch: str, folder: Path) -> PlannedCall:
+    sections: list[tuple[str, list[str]]] = [("", [])]
+    for line in patch.split("\n"):
+        if line.startswith(_PATCHED):
+            sections.append((line.partition(": ")[2].strip(), []))
+        else:
+            sections[-1][1].append(line)
+    edits = [
+        FileEdit(file, *("\n".join(line[1:] for line in lines if line.startswith(sign)) for sign in "+-"))
+        for name, lines in sections
+        for file in absolute([name], folder)
+    ]
+    return PlannedCall(edits=edits)
 
 
 def patch_event(patch: str, folder: Path) -> Event:

@@ -19,7 +19,7 @@ from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.vault.notes.header import Parts, cut, read_header
 from tyl.vault.notes.names import wikilink
-from tyl.vault.notes.note import RELATIONS, Source
+from tyl.vault.notes.note import RELATIONS, TRIGGER_KEYS, Source
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.writer import new_note, with_properties
 from tyl.vault.vault import SETTINGS_FILE, Vault
@@ -27,7 +27,7 @@ from tyl.vault.vault import SETTINGS_FILE, Vault
 _MARK = "\ufeff"
 
 _COMMA_LISTS = ("tags", "aliases", "federations")
-_LISTS = (*_COMMA_LISTS, *RELATIONS, "paths", "anchors")
+_LISTS = (*_COMMA_LISTS, *RELATIONS, *TRIGGER_KEYS, "paths", "anchors")
 _EITHER_IS_TRUE = {"confirmed": max, "created": min, "commit": max}  # two values of these are no disagreement
 
 _LIST_ITEMS = r"(?:[ \t]*(?:[-*+]|\d+[.)]) .*\n(?:[ \t]+\S.*\n)*+)++"

@@ -18,6 +18,7 @@ class Occasion(StrEnum):
     PROMPT = "prompt"
     FILE = "file"
     FAILURE = "failure"
+    TRIGGER = "trigger"
     SAVED = "saved"  # gives nothing: the agent wrote these itself
     WITHDRAWN = "withdrawn"  # gives nothing: the agent was told that these no longer hold
     COMPACTION = "compaction"  # gives nothing: the agent has lost what it was given before
@@ -57,6 +58,12 @@ def primed_at(vault: Vault, session: str) -> float:
     """When the agent was last given the rules; 0 if it never was."""
     primers = (shown for shown in _read(vault, session) if shown.occasion is Occasion.PRIMER and not shown.subagent)
     return max((shown.time for shown in primers), default=0)
+
+
+def compacted_at(vault: Vault, session: str, subagent: str = "") -> float:
+    """When the agent, or one subagent, last lost what it had been given; 0 if it never did."""
+    compactions = (shown for shown in _read(vault, session) if shown.occasion is Occasion.COMPACTION)
+    return max((shown.time for shown in compactions if shown.subagent == subagent), default=0)
 
 
 def in_context(vault: Vault, session: str, subagent: str = "") -> set[str]:

@@ -6,6 +6,7 @@ The note belongs to the project that you are in. Text that opens with "always" o
 from argparse import ArgumentParser, Namespace
 
 from tyl.cli.options import caller_of, text_of
+from tyl.guards.triggers import Triggers
 from tyl.output.reports import saved_text
 from tyl.output.terminal import Report
 from tyl.remember.draft import Draft
@@ -30,6 +31,13 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--path", action="append", default=[], metavar="GLOB", help="serve it when an agent touches these files"
     )
+    for flag, metavar, what in (
+        ("--on-command", "WORDS", "a command with these words"),
+        ("--on-edit", "GLOB", "a write to these files"),
+        ("--on-text", "TEXT", "an edit that adds this text"),
+    ):
+        help = f"a rule stops {what}, once; any other note is shown; may be repeated"
+        parser.add_argument(flag, action="append", default=[], metavar=metavar, help=help)
     parser.add_argument(
         "--supersedes",
         action="append",
@@ -57,5 +65,6 @@ def run(args: Namespace) -> Report:
     caller = caller_of(args)
     if args.quote and caller.author.session:
         catch_up(caller.vault, caller.author.session)
-    saved = save_draft(caller, Draft(text_of(args.text), *given))
+    triggers = Triggers(args.on_command, args.on_edit, args.on_text)
+    saved = save_draft(caller, Draft(text_of(args.text), *given, triggers=triggers))
     return Report(saved, saved_text(saved))

@@ -26,7 +26,7 @@ from tyl.vault.working_tree import drop_status, status, take_status
 lazy from tyl.search.rebuilding import rebuilding_if_damaged
 lazy from tyl.vault.index.updating import create_index, update
 
-VERSION = 4  # raise it when the catalog or the note reader would index a note differently
+VERSION = 5  # raise it when the catalog or the note reader would index a note differently
 KEPT_BUILDS = 2  # so that two programs with different models do not rebuild in turns
 HURRIED_FILES = 1000
 HURRIED_WAIT_SECONDS = 3

@@ -20,6 +20,6 @@ CREATE INDEX notes_by_project ON notes (project, type, created, modified, facets
 CREATE INDEX notes_pinned ON notes (path) WHERE pinned;
 CREATE INDEX notes_unanchored ON notes (project) WHERE unanchored;
 
--- What leads to a note. kind: title, alias, person, gist, heard, file, glob, problem, link, or the relation that a link is in.
+-- What leads to a note. kind: title, alias, person, gist, heard, file, glob, trigger, problem, link, or the relation that a link is in.
 CREATE TABLE keys (kind TEXT NOT NULL, key TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (kind, key, path)) WITHOUT ROWID;
 CREATE INDEX keys_by_path ON keys (path);

@@ -28,7 +28,7 @@ from tyl.vault.index.file_states import (
 from tyl.vault.index.queries import Index, anchor_keys, facets, pack
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.links import link_key
-from tyl.vault.notes.note import PEOPLE_TYPES, Note, Problem
+from tyl.vault.notes.note import PEOPLE_TYPES, TRIGGER_KEYS, Note, Problem, Status
 from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note
 from tyl.vault.notes.words import gist
 from tyl.vault.vault import Vault
@@ -206,6 +206,7 @@ def _keys(note: Note) -> list[tuple[str, str, str]]:
     keys += [("alias", alias.casefold()) for alias in note.aliases]
     keys += [("person", name) for name in (note.title, *note.aliases) if note.type in PEOPLE_TYPES]
     keys += [("problem", "")] if note.problems else []
+    keys += [("trigger", "")] if note.status is Status.CURRENT and any(map(note.properties.get, TRIGGER_KEYS)) else []
     keys += [("glob", pattern) for pattern in note.paths]
     keys += [(link.relation or "link", link_key(link.target)) for link in note.links]
     return [*((kind, key, note.path) for kind, key in keys), *anchor_keys(note)]

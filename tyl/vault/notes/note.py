@@ -12,6 +12,7 @@ TYPES = (
 )  # fmt: skip
 FEDERATIONS = ("identity", "journal", "knowledge", "shared", "people")
 RELATIONS = ("supersedes", "contradicts", "related", "derived_from")
+TRIGGER_KEYS = ("on_command", "on_edit", "on_text")
 CHRONICLE_TYPES = ("session", "journal", "dream")  # records of what happened, never injected as advice
 PEOPLE_TYPES = ("person", "organization")
 UNKNOWN_PROJECT = "unknown"  # searchable, but no folder has this id, so never injected

@@ -1,0 +1,128 @@
+"""Rules that stop a call, through `tyl hook` as each client runs it."""
+
+import json
+import shutil
+
+import pytest
+
+from tyl.guards.catches import catch_counts
+from tyl.vault.events import SHELL, Event, EventKind, append
+from tyl.vault.notes.note import Source
+from tyl.vault.vault import Author, Vault
+
+RULE = "Install packages with pnpm, not npm"
+
+
+def before(agent, tool, given, **fields):
+    """The answer to the client's hook before a call."""
+    name, event = ("postToolUse-Shell", "pre") if agent.client == "cursor" else ("PostToolUse-Bash", "Pre")
+    fields |= {"hook_event_name": f"{event}ToolUse", "tool_name": tool, "tool_input": given}
+    agent.calls = getattr(agent, "calls", 0) + 1
+    return agent.send(name, **{"tool_use_id": f"call-{agent.calls}", "tool_response": None, **fields}) or {}
+
+
+def reason(answer):
+    decided = answer.get("hookSpecificOutput", {})
+    if answer.get("permission") == "deny":
+        return answer["agent_message"]
+    return decided["permissionDecisionReason"] if decided.get("permissionDecision") == "deny" else ""
+
+
+def runs(agent, command, **fields):
+    return before(agent, "Shell" if agent.client == "cursor" else "Bash", {"command": command}, **fields)
+
+
+@pytest.fixture
+def rule(box, app):
+    return box.tyl("remember", RULE, "--type", "rule", "--on-command", "npm install", cwd=app)
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "cursor"])
+def test_a_rule_stops_a_command_once_and_the_catch_is_counted(box, rule, client, request):
+    agent = request.getfixturevalue(client)
+    assert runs(agent, "pnpm install") == {}
+    assert RULE in reason(runs(agent, "cd web && npm install zod"))
+    assert catch_counts(Vault(box.vault)) == {rule["name"]: (1, 0)}
+    assert runs(agent, "cd web && npm install zod") == {}
+    assert catch_counts(Vault(box.vault)) == {rule["name"]: (1, 1)}
+    assert agent.events() == []
+
+
+def test_it_stops_again_in_a_subagent_after_compaction_and_in_another_session(claude, rule):
+    for fields in ({}, {"agent_id": "a1"}, {"session_id": "other"}):
+        assert [bool(reason(runs(claude, "npm install", **fields))) for _ in range(2)] == [True, False]
+    claude.send("PreCompact")
+    assert reason(runs(claude, "npm install")) and not reason(runs(claude, "npm install", agent_id="a1"))
+
+
+def test_edits_are_stopped_in_each_clients_form(box, app, claude, codex, cursor):
+    box.tyl("remember", "Never edit generated code", "--on-edit", "gen/", cwd=app)
+    box.tyl("remember", "Never print", "--on-text", "print(", "--path", "*.py", cwd=app)
+    change = {"file_path": str(app / "app.py"), "old_string": "print(1)", "new_string": "print(2)"}
+    assert not reason(before(claude, "Edit", change))
+    assert not reason(before(claude, "Read", {"file_path": str(app / "gen/a.py")}))
+    assert "Never print" in reason(before(claude, "Edit", change | {"old_string": "pass"}))
+    patch = "*** Begin Patch\n*** Update File: app.py\n@@\n print(0)\n+pass\n*** Add File: {}\n+print(1)\n*** End Patch"
+    assert not reason(before(codex, "apply_patch", {"command": patch.format("a.md")}))
+    both = reason(before(codex, "apply_patch", {"command": patch.format("gen/a.py")}))
+    assert "Never print" in both and "Never edit" in both
+    assert "Never edit" in reason(before(cursor, "Write", {"file_path": str(app / "gen/a.txt"), "content": "x"}))
+
+
+def test_any_other_note_is_only_shown_and_only_once(box, claude, cursor):
+    box.note("knowledge/a.md", "# An agent's wish", type="rule", source="agent", on_command="make")
+    box.note("knowledge/b.md", "# The build is slow", type="fact", on_command=["make"])
+    box.commit()
+    shown = runs(claude, "make all")["hookSpecificOutput"]
+    assert "permissionDecision" not in shown
+    assert "agent's wish" in shown["additionalContext"] and "is slow" in shown["additionalContext"]
+    assert runs(claude, "make all") == {}
+    assert runs(cursor, "make all") == {} and "is slow" in cursor.context("postToolUse-Shell")
+
+
+def test_a_rule_that_is_retired_deleted_or_of_another_project_stops_nothing(box, claude, rule):
+    box.note("knowledge/a.md", "# Old", type="rule", status="superseded", on_command="make")
+    box.note("knowledge/b.md", "# Theirs", type="rule", project="example.com/acme/other", on_command="make")
+    box.commit()
+    assert runs(claude, "make") == {}
+    (box.vault / rule["path"]).unlink()
+    assert runs(claude, "npm install") == {}
+
+
+def test_a_call_goes_through_when_its_stop_cannot_be_recorded(box, claude, rule):
+    box.write(".git/tyl/events", "not a folder")
+    assert runs(claude, "npm install") == {}
+
+
+def test_a_rule_guards_without_its_index(box, claude, rule):
+    shutil.rmtree(box.vault / ".git/tyl/index")
+    box.write(".git/tyl/triggers", "damaged")
+    assert reason(runs(claude, "npm install"))
+
+
+def test_the_hook_before_a_call_gives_file_notes_and_the_one_in_the_background_only_captures(box, app, claude):
+    box.note("knowledge/a.md", "# The port is fixed", paths=["app.py"])
+    box.commit()
+    assert claude.send("PostToolUse-Read", "--background") is None
+    assert [event.files for event in claude.events()] == [("app.py",)]
+    assert "port is fixed" in json.dumps(before(claude, "Read", {"file_path": str(app / "app.py")}))
+
+
+def test_a_trigger_that_matches_ordinary_work_only_shows_its_rule(box, app, claude):
+    earlier = box.caller(app, Author(Source.AGENT, "claude-code", "earlier"))
+    for number in range(12):
+        box.write(f"m{number}.py", "import os\n", app)
+        append(earlier, Event(EventKind.TOOL, "git status", SHELL))
+        append(earlier, Event(EventKind.TOOL, tool="Edit", files=(f"m{number}.py",), changed=True))
+    triggers = ["--on-command=git", "--on-command=git stash", "--on-edit=*.py", "--on-text=import", "--on-text=eval("]
+    saved = box.tyl("remember", "Never stash", *triggers, cwd=app)
+    assert [notice.split("`")[1] for notice in saved["notices"]] == ["git", "*.py", "import"]
+    assert "Never stash" in runs(claude, "git log")["hookSpecificOutput"]["additionalContext"]
+    assert "Never stash" in reason(runs(claude, "git stash"))
+
+
+def test_triggers_are_added_by_a_repeat_and_replaced_by_an_amendment(box, app, claude, rule):
+    box.tyl("remember", RULE, "--on-command", "npm i", cwd=app)
+    assert reason(runs(claude, "npm i", session_id="a")) and reason(runs(claude, "npm install", session_id="b"))
+    box.tyl("remember", f"{RULE} or yarn", "--amends", rule["name"], "--on-command", "yarn", cwd=app)
+    assert not reason(runs(claude, "npm i")) and reason(runs(claude, "yarn add zod"))

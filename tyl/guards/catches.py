@@ -1,0 +1,107 @@
+"""What each rule has caught: kept with the session at once, and in the vault's log when the session ends."""
+
+import json
+import os
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+lazy from zlib import adler32, crc32
+
+from tyl.vault.session_folders import list_sessions, make_session_folder, session_folder
+from tyl.vault.vault import Vault
+lazy from tyl.host import clock
+lazy from tyl.vault.commits import Change, save, writing
+lazy from tyl.vault.logs import appended, read_log
+lazy from tyl.vault.vault import SYSTEM
+
+LOG = "catches"
+_FOLDER = "catches"
+_WENT_AHEAD = ".went-ahead"
+
+
+class Catch(NamedTuple):
+    id: str
+    note: str  # the rule's name
+    time: str
+    went_ahead: bool  # whether the agent then made a matching call in the same context
+
+
+class CatchCount(NamedTuple):
+    stopped: int = 0
+    went_ahead: int = 0  # of those
+
+
+class AgentContext(NamedTuple):
+    """What one agent has in mind: a session or one of its subagents, from one compaction to the next."""
+
+    vault: Vault
+    session: str
+    subagent: str
+    since: float
+
+    def claim(self, path: str, name: str) -> bool:
+        """True only once for each rule, so that nothing can loop. The rule may then stop the call."""
+        (make_session_folder(self.vault, self.session) / _FOLDER).mkdir(exist_ok=True)
+        try:
+            with open(self._file(path), "x", encoding="utf-8") as file:
+                json.dump({"id": os.urandom(6).hex(), "note": name, "time": clock.now()}, file)
+        except FileExistsError:
+            return False
+        return True
+
+    def has_stopped(self, path: str) -> bool:
+        return self._file(path).exists()
+
+    def went_ahead(self, path: str) -> None:
+        self._file(path).with_suffix(_WENT_AHEAD).touch()
+
+    def _file(self, path: str) -> Path:
+        key = ascii((path, self.subagent, self.since)).encode()
+        return session_folder(self.vault, self.session) / _FOLDER / f"{crc32(key):08x}{adler32(key):08x}.json"
+
+
+def session_catches(vault: Vault, session: str) -> list[Catch]:
+    """Oldest first."""
+    found = []
+    for file in (session_folder(vault, session) / _FOLDER).glob("*.json"):
+        with suppress(OSError, ValueError, TypeError):
+            found.append(Catch(**json.loads(file.read_bytes()), went_ahead=file.with_suffix(_WENT_AHEAD).exists()))
+    return sorted(found, key=lambda catch: catch.time)
+
+
+def catch_counts(vault: Vault) -> dict[str, CatchCount]:
+    """By each rule's name, over all machines, with the most stops first. It may name a rule that is gone."""
+    logged = _logged(vault)
+    return counted_catches(list((logged | {catch.id: catch for catch in _unlogged(vault, logged)}).values()))
+
+
+def counted_catches(catches: list[Catch]) -> dict[str, CatchCount]:
+    ahead = Counter(catch.note for catch in catches if catch.went_ahead)
+    stops = Counter(catch.note for catch in catches)
+    return {name: CatchCount(stopped, ahead[name]) for name, stopped in stops.most_common()}
+
+
+def log_catches(vault: Vault, exists: frozenset[str]) -> None:
+    """So that the counts outlast the captured sessions, and reach other machines. `exists` names today's rules."""
+    with writing(vault):
+        if new := [catch._asdict() for catch in _unlogged(vault, _logged(vault)) if catch.note in exists]:
+            save(vault, appended(vault, LOG, *new), Change("Record what rules have caught", "catch", SYSTEM))
+
+
+def has_unlogged(vault: Vault) -> bool:
+    return bool(_unlogged(vault, _logged(vault)))
+
+
+def _unlogged(vault: Vault, logged: dict[str, Catch]) -> list[Catch]:
+    catches = (catch for session in list_sessions(vault) for catch in session_catches(vault, session.id))
+    return [catch for catch in catches if logged.get(catch.id) != catch]
+
+
+def _logged(vault: Vault) -> dict[str, Catch]:
+    catches: dict[str, Catch] = {}
+    for _, time, facts in read_log(vault, LOG):
+        catch = Catch(str(facts.get("id")), str(facts.get("note")), time, facts.get("went_ahead") is True)
+        if catch.went_ahead or catch.id not in catches:
+            catches[catch.id] = catch
+    return catches

@@ -3,12 +3,13 @@
 import json
 import os
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 lazy from zlib import adler32, crc32
 
-from tyl.vault.session_folders import list_sessions, make_session_folder, session_folder
+from tyl.vault.session_folders import events_folder, make_session_folder, session_folder
 from tyl.vault.vault import Vault
 lazy from tyl.host import clock
 lazy from tyl.vault.commits import Change, save, writing
@@ -63,8 +64,12 @@ class AgentContext(NamedTuple):
 
 def session_catches(vault: Vault, session: str) -> list[Catch]:
     """Oldest first."""
+    return _read((session_folder(vault, session) / _FOLDER).glob("*.json"))
+
+
+def _read(files: Iterable[Path]) -> list[Catch]:
     found = []
-    for file in (session_folder(vault, session) / _FOLDER).glob("*.json"):
+    for file in files:
         with suppress(OSError, ValueError, TypeError):
             found.append(Catch(**json.loads(file.read_bytes()), went_ahead=file.with_suffix(_WENT_AHEAD).exists()))
     return sorted(found, key=lambda catch: catch.time)
@@ -94,7 +99,7 @@ def has_unlogged(vault: Vault) -> bool:
 
 
 def _unlogged(vault: Vault, logged: dict[str, Catch]) -> list[Catch]:
-    catches = (catch for session in list_sessions(vault) for catch in session_catches(vault, session.id))
+    catches = _read(events_folder(vault).glob(f"sessions/*/{_FOLDER}/*.json"))
     return [catch for catch in catches if logged.get(catch.id) != catch]
 
 

@@ -99,7 +99,7 @@ class CallMatcher:
 
     def _runs(self, trigger: str) -> bool:
         """A trigger of several commands, such as `curl | sh`, needs them all, in order."""
-        if not any(name in trigger for name in self._names):
+        if not any(name in trigger for name in self._names) and "=" not in trigger:  # spares reading most of them
             return False
         wanted, rest = commands_in(trigger), iter(self._commands)
         return bool(wanted) and all(any(_is_run(each, command) for command in rest) for each in wanted)

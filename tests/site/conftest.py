@@ -1,5 +1,7 @@
 """Build a site from the sandbox's vault, and read it back."""
 
+import gzip
+from functools import cached_property
 from html.parser import HTMLParser
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -38,7 +40,12 @@ class Site:
     def holding(self, text):
         """The files that have `text` in their name or their content, in any case."""
         wanted = text.lower().encode()
-        return sorted(name for name, content in self.files.items() if wanted in (name.encode() + content).lower())
+        return sorted(name for name, text in self._texts.items() if wanted in text)
+
+    @cached_property
+    def _texts(self):
+        unpacked = {name: gzip.decompress(data) for name, data in self.files.items() if data[:2] == b"\x1f\x8b"}
+        return {name: (name.encode() + data).lower() for name, data in (self.files | unpacked).items()}
 
     def dead_links(self):
         pages = {name: Page(content.decode()) for name, content in self.files.items() if name.endswith(".html")}

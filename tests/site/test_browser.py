@@ -137,8 +137,8 @@ def test_text_stays_text_and_every_page_fits_a_phone(box, build, page, url, prop
 
 def test_an_open_page_reloads_when_its_note_changes(box, page):
     box.note("a.md", "Before.")
-    with running(open_server(box.caller(), 0)) as top:
-        page.goto(f"{top}/notes/a.html")
+    with running(server := open_server(box.caller(), 0)):
+        page.goto(f"{server.url}notes/a.html")
         box.note("a.md", "After.")
         expect(page.locator(".tyl-body")).to_have_text("After.")
         page.close()

@@ -1,9 +1,14 @@
 """Nothing reaches a site that its reader may not see."""
 
+import shutil
+
 import pytest
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
 
 from tyl.host.errors import TylError
 from tyl.mind.preferences import Holder, Observation, observe
+from tyl.vault.notes.names import new_name, slug, title_of
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
@@ -129,3 +134,49 @@ def test_a_link_in_a_property_names_no_private_note(box, build, value):
 
     assert "Public." in site.note("with-project")
     assert site.holding("zzsecret") == site.dead_links() == []
+
+
+def test_a_note_that_was_named_after_a_link_keeps_the_other_note_out_of_its_address(box, build):
+    box.note("Wombat takeover.md", "Private.")
+    saved = box.tyl("remember", "Follow [[Wombat takeover]] when pricing plans.")
+    plain = box.tyl("remember", "Plans are priced in euros.")
+    for file in (box.vault / each["path"] for each in (saved, plain)):
+        file.write_text(file.read_text().replace("---\n", "---\npublish: true\n", 1))
+    box.note("Pricing.md", f"See [[Pricing of the wombat]].\n\n## On [[{saved['name']}]]", publish=True)
+    site = build()
+    assert site.holding("wombat") == site.dead_links() == []
+    assert "when pricing plans" in site.note(f"follow-when-pricing-plans-{saved['name'][-6:]}")
+    assert "euros" in site.note(plain["name"]) and "<h1>Pricing</h1>" in site.note("pricing")
+
+
+LINKS = (
+    "[[Zzsecret deal]]", "![[Zzsecret deal]]", "[[deal|the Zzsecret deal of the year]]", "[[deal#Zzsecret part two]]",
+    "[[On the Zzsecret. Part two]]", "[the `big` Zzsecret deal [draft] here](deal.md)", "[a deal](Zzsecret%20deal.md)",
+    "[the Zzsecret deal][ref]", "[Zzsecret ref]", '[a deal](deal.md "the Zzsecret deal")', "[[袋鼠zzsecret收购计划]]",
+)  # fmt: skip
+SENTENCES = st.builds(
+    "{}{}{} {}".format,
+    st.sampled_from(["", "# ", "- "]),
+    st.builds(
+        str.__mul__, st.sampled_from(["so ", "很"]), st.integers(0, 4) | st.integers(30, 40) | st.integers(95, 120)
+    ),
+    st.sampled_from(LINKS),
+    st.sampled_from(["", "holds.", "is what we go by. Ask first."]),
+)
+
+
+@settings(max_examples=4, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+@given(st.lists(st.tuples(SENTENCES, st.sampled_from(["saved", "edited", "by hand"])), min_size=60, max_size=60))
+def test_a_word_planted_in_unpublished_notes_is_in_no_byte_of_a_public_site(box, build, notes):
+    shutil.rmtree(box.vault / "marked", ignore_errors=True)
+    for name in ("Zzsecret deal", "deal"):
+        box.note(f"{name}.md", "## Zzsecret part two\n\n[[first]] #zzsecret", title="Zzsecret", aliases=["Zzsecret"])
+    for number, (sentence, how) in enumerate(notes):
+        title, body = title_of(sentence), f"{sentence}\n\n[ref]: deal.md\n[Zzsecret ref]: deal.md"
+        name = slug(title) if how == "by hand" else new_name(title)
+        header = {} if how == "by hand" else {"title": "Reworded" if how == "edited" else title}
+        box.note(f"marked/{number}/{name}.md", "Reworded." if how == "edited" else body, publish=True, **header)
+        box.note(f"marked/{number}/first.md", f"# After [[{name}]]\n\n![[{name}]]", publish=True)
+    site = build()
+    assert len([name for name in site.files if name.startswith("notes/")]) == 2 * len(notes)
+    assert site.holding("zzsec") == []

@@ -10,8 +10,8 @@ from markupsafe import Markup, escape
 
 from tyl.site.catalog import Catalog
 from tyl.site.link_gate import checked, plain
+from tyl.site.link_traces import without_cut_link, written_title
 from tyl.site.markup import BLOCK_PREFIX, parse, title_parser
-from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.names import slug
 from tyl.vault.notes.note import Note
 
@@ -82,17 +82,13 @@ def read_document(note: Note, title: Title, catalog: Catalog) -> ParsedNote:
 
 
 def read_title(note: Note, catalog: Catalog) -> Title:
-    """A heading further down, or a smaller one, titles its section and not the page."""
-    written = note.title
-    if not note.properties.get("title"):
-        opening = re.match(r"\s*# +(\S.*)", without_comments(note.body))
-        written = opening[1].strip() if opening else note.name
-    return as_title(written, note.path, catalog)
+    return as_title(written_title(note), note.path, catalog)
 
 
 def as_title(written: str, from_path: str, catalog: Catalog) -> Title:
     if not re.search(r"[`\[<%]", written):
         return Title(written, escape(written))
+    written = without_cut_link(written) if catalog.hides_links else written
     tokens = checked(title_parser().parseInline(written)[0].children or (), from_path, catalog)
     pieces = (
         Markup("<code>%s</code>") % part.content if part.type == "code_inline" else plain([part]) for part in tokens

@@ -16,10 +16,9 @@ from markupsafe import Markup
 
 from tyl.host.secrets.redact import redact
 from tyl.site.catalog import Catalog, checksum
+from tyl.site.link_traces import HIDDEN
 from tyl.vault.notes.body import local_target
 from tyl.vault.notes.names import slug
-
-HIDDEN = "unpublished"
 
 _WEB = re.compile(r"(?i)https?://|mailto:|//|www\.")
 _LINKS = ("wikilink", "link_open", "image")
@@ -106,7 +105,8 @@ def _addressed(address: str, label: list[Token], embed: bool, from_path: str, ca
 
 def _local(target: str, fragment: str, label: list[Token], embed: bool, from_path: str, catalog: Catalog) -> Token:
     if path := catalog.find(target, from_path):
-        return Token("reference", "", 0, meta={"to": Reference(path, "", fragment, label, target or fragment, embed)})
+        name = catalog.notes[path].name if target and catalog.hides_links and path in catalog.notes else target
+        return Token("reference", "", 0, meta={"to": Reference(path, "", fragment, label, name or fragment, embed)})
     # The label goes too: it is usually the other note's title, or part of it.
     if catalog.hides_links:
         return Token("hidden", "", 0, content=HIDDEN)

@@ -16,7 +16,7 @@ from tyl.review.proposals import Proposal, current_text, proposed_files
 from tyl.review.waiting import pending_proposals
 from tyl.site.catalog import Catalog
 from tyl.site.document import as_title
-from tyl.site.link_gate import HIDDEN
+from tyl.site.link_traces import HIDDEN
 from tyl.site.selection import Audience
 from tyl.vault.git_log import PastCommit, histories
 from tyl.vault.notes.body import WIKILINK, local_target, split_wikilink

@@ -1,16 +1,16 @@
 """Decide which notes a site holds, and take the secrets out of them."""
 
-import re
 from collections.abc import Callable
 from enum import StrEnum
 from typing import Any
 
 from tyl.host.errors import TylError
 from tyl.host.secrets.redact import redact
+from tyl.site.link_traces import without_traces
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Scope
-from tyl.vault.notes.body import WIKILINK, outline
-from tyl.vault.notes.note import CHRONICLE_TYPES, PEOPLE_TYPES, TYPES, UNKNOWN_PROJECT, Note
+from tyl.vault.notes.body import outline
+from tyl.vault.notes.note import CHRONICLE_TYPES, PEOPLE_TYPES, Note
 from tyl.vault.vault import SETTINGS_FILE, Vault
 
 HOW_TO_MARK = (
@@ -46,7 +46,8 @@ def chosen_notes(vault: Vault, audience: Audience) -> list[Note]:
         notes = [note for note in notes if _is_marked(note, filters)]
         # The index orders one day's notes by their files' times, which differ between clones.
         notes.sort(key=lambda note: (note.created, note.path), reverse=True)
-    return [_redacted(note) for note in (map(_without_links, notes) if audience.hides_links(vault) else notes)]
+    clean = map(_redacted, notes)
+    return list(map(without_traces, clean) if audience.hides_links(vault) else clean)
 
 
 def _filters(vault: Vault) -> dict[str, list[str]]:
@@ -67,21 +68,6 @@ def _is_marked(note: Note, filters: dict[str, list[str]]) -> bool:
     if not filters or note.type in _PERSONAL_TYPES or "people" in note.federations:
         return False
     return all(any(_FILTERS[key](note, value) for value in values) for key, values in filters.items())
-
-
-def _without_links(note: Note) -> Note:
-    """Obsidian's users write `project: "[[Acme takeover]]"`, and that would name the note on every map."""
-
-    def unlinked(key: str, *values: str) -> tuple[str, ...]:
-        links = " ".join(re.findall(WIKILINK, str(note.properties.get(key, "")))).lower()
-        return tuple(value for value in values if "[[" not in value and not (links and value.strip("]") in links))
-
-    return note._replace(
-        type=note.type if note.type in TYPES or unlinked("type", note.type) else "note",
-        project=note.project if unlinked("project", note.project) else UNKNOWN_PROJECT,
-        tags=unlinked("tags", *note.tags),
-        federations=unlinked("federations", *note.federations),
-    )
 
 
 def _redacted(note: Note) -> Note:

@@ -1,10 +1,16 @@
 """Show the whole vault to a browser on this machine, from memory, and follow its changes."""
 
 import mimetypes
+import secrets
 import sys
+import tempfile
 import threading
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from socketserver import ThreadingTCPServer
 from urllib.parse import unquote
 
@@ -63,11 +69,13 @@ class Server(ThreadingTCPServer):
 
     def __init__(self, site: LiveSite, port: int) -> None:
         self.site = site
+        # In the path, since a cookie would also be sent to other accounts' ports.
+        self.top = f"/{secrets.token_urlsafe(16)}/"
         super().__init__((HOST, port), _Handler)
 
     @property
     def url(self) -> str:
-        return f"http://{HOST}:{self.server_address[1]}/"
+        return f"http://{HOST}:{self.server_address[1]}{self.top}"
 
     def handle_error(self, request: object, client_address: object) -> None:
         if (error := sys.exception()) and not isinstance(error, ConnectionError):
@@ -79,9 +87,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         # A web page could point a name of its own at this address, and then read the vault.
-        if self.headers.get("Host", "").lower().partition(":")[0] not in _LOCAL_NAMES:
-            return self._answer(HTTPStatus.FORBIDDEN, f"Open {self.server.url} instead.".encode())
-        address = unquote(self.path.partition("?")[0]).removeprefix("/")
+        is_local, top = self.headers.get("Host", "").lower().partition(":")[0] in _LOCAL_NAMES, self.server.top
+        if not (is_local and secrets.compare_digest(self.path[: len(top)].encode(), top.encode())):
+            return self._answer(HTTPStatus.FORBIDDEN, b"Open the whole address that `tyl site serve` printed.")
+        address = unquote(self.path.partition("?")[0].removeprefix(top))
         address += "index.html" if address[-1:] in ("", "/") else ""
         try:
             if address.endswith(".html") or address == _VERSION:
@@ -120,6 +129,15 @@ def open_server(caller: Caller, port: int | None = None) -> Server:
         if port is None:
             return Server(site, 0)
         raise TylError(f"Port {port} cannot be used ({error.strerror}); choose another with --port.") from None
+
+
+@contextmanager
+def opened_in_browser(url: str) -> Iterator[None]:
+    """By way of a file that only the user can read, since every account can read a browser's command line."""
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "tyl.html")).write_text(f'<meta http-equiv="refresh" content="0;url={url}">', "utf-8")
+        threading.Thread(target=webbrowser.open, args=(file.as_uri(),), daemon=True).start()  # some do not return
+        yield
 
 
 def _version(vault: Vault) -> str:

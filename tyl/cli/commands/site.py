@@ -7,15 +7,14 @@
 import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
-from contextlib import suppress
-lazy import webbrowser
+from contextlib import nullcontext, suppress
 
 from tyl.cli.options import Subcommands, caller_of
 from tyl.host.messages import counted
 from tyl.output.terminal import Report, agrees, is_interactive, tell
 from tyl.vault.vault import absolute
 lazy from tyl.site.build import build_site
-lazy from tyl.site.serve import open_server
+lazy from tyl.site.serve import open_server, opened_in_browser
 lazy from tyl.site.workflow import add_workflow, plan_publishing
 
 EXAMPLE = "tyl site serve --open\ntyl site build --out public"
@@ -52,11 +51,10 @@ def run(args: Namespace) -> Report:
 
 def _serve(args: Namespace) -> Report:
     with open_server(caller_of(args), args.port) as server, suppress(KeyboardInterrupt):
-        said = f"The whole vault is at {server.url}, for this machine only. Ctrl+C stops it."
+        said = f"The whole vault is at {server.url}, for you only. Ctrl+C stops it."
         print(json.dumps({"url": server.url}) if args.json else said, flush=True)
-        if args.open:
-            webbrowser.open(server.url)
-        server.serve_forever()
+        with opened_in_browser(server.url) if args.open else nullcontext():
+            server.serve_forever()
     return Report(None, "")
 
 

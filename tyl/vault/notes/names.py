@@ -10,6 +10,7 @@ NAME_BYTES = 40  # a name is injected with its note, so it costs tokens
 TITLE_LENGTH = 120
 
 _RANDOM_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+RANDOM_END = rf"-[{_RANDOM_LETTERS}]{{6}}$"  # of a name that `new_name` made
 _WINDOWS_DEVICE = r"con|prn|aux|nul|(?:com|lpt)\d"
 _LINE_MARKS = r"^(?:(?:#{1,6}|[-*+]|\d{1,3}[.)]|\[[ xX]\])\s+|>\s*)+"
 _NEW_BLOCK = r"(?:#{1,6}|[-*+]|\d{1,3}[.)])\s|```|~~~|\|"

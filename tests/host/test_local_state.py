@@ -39,5 +39,6 @@ def test_purge_deletes_the_entries_that_the_list_says_and_no_others(tmp_path):
         "index",
         "watched-files",
         "news",
+        "damaged",
         "dream-answers",
     }

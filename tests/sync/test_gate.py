@@ -8,6 +8,7 @@ import pytest
 from tests.sync.clones import TOKEN, all_objects
 from tyl.health.problems import lint
 from tyl.host.errors import TylError
+from tyl.recall.answers import recall
 from tyl.vault import gate
 from tyl.vault.commits import Change, save
 from tyl.vault.notes.note import Source
@@ -92,5 +93,16 @@ def test_what_a_link_replaces_is_not_deleted_elsewhere(machine, laptop, desktop,
         laptop.git("add", "-A")
         laptop.git("commit", "-m", "All")
     assert [held.path for held in laptop.sync().held_back] == [moved]
+    assert moved in [problem.path for problem in lint(laptop.caller())]
     desktop.sync()
     assert not (desktop.root / moved).is_symlink() and {"a/b/n.md", "plain.md"} <= set(desktop.files())
+
+
+@posix_only
+def test_behind_a_link_the_committed_notes_are_served_and_lint_names_what_is_skipped(machine, laptop, share):
+    share("a/n.md", "About narwhals\n")
+    (laptop.root / "a").rename(machine.home / "moved")
+    os.symlink(machine.home / "moved", laptop.root / "a")
+    os.symlink(machine.write("team/o.md", "About okapis\n", machine.home).parent, laptop.root / "handbook")
+    assert recall(laptop.caller(), "narwhals").results and not recall(laptop.caller(), "okapis").results
+    assert [problem.path for problem in lint(laptop.caller())] == ["a", "handbook"]

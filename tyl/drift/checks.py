@@ -197,7 +197,13 @@ def agent_updates(vault: Vault, notes: Sequence[Note], *, quick: bool) -> dict[s
     if not counted_head or git.attempt(vault.root, "merge-base", "--is-ancestor", counted_head, head).status:
         counted_head = ""
     counts = dict(counts) if counted_head else {}
-    for past in walk(vault, "--reverse", "--no-renames", start=f"{counted_head}..{head}" if counted_head else head):
+    try:
+        commits = list(
+            walk(vault, "--reverse", "--no-renames", start=f"{counted_head}..{head}" if counted_head else head)
+        )
+    except git.GitError:  # damaged history must not stop a read
+        return counts
+    for past in commits:
         for change in past.files:
             if change.kind != "changed" or past.source in ("", Source.USER):
                 counts.pop(change.path, None)

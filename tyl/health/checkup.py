@@ -15,6 +15,7 @@ from tyl.host.settings_keys import MACHINE_KEYS, VAULT_KEYS, settings_problems
 from tyl.search.search_model import MULTILINGUAL_MODEL, NO_MODEL, current_model, wanted_model
 from tyl.search.terms import mostly_not_english
 from tyl.vault.commits import waiting_saves
+from tyl.vault.damage import any_damage, explain_damage
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import visible_to
 from tyl.vault.setup import missing_git_hooks
@@ -59,7 +60,9 @@ def _vault(caller: Caller) -> Iterator[Check]:
     writable = vault.settings.get("format", FORMAT) <= FORMAT
     yield Check("vault", writable, str(vault.root) if writable else "Its format is newer than this tyl; upgrade tyl.")
     lock = vault.state.parent / "index.lock"
-    if reason := obstacle(vault) or (lock.exists() and f"{lock} exists (if no git is running, delete it)"):
+    if cause := any_damage(vault):
+        yield Check("git data", False, explain_damage(cause))
+    elif reason := obstacle(vault) or (lock.exists() and f"{lock} exists (if no git is running, delete it)"):
         yield Check("commits", False, f"Commits wait while {reason}.")
     elif waiting := waiting_saves(vault):
         yield Check("commits", False, f"{counted(len(waiting), 'save')} will be committed with the next write.")

@@ -4,9 +4,12 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from datetime import datetime
 
-from tyl.host import git
+from tyl.host import clock, git
+from tyl.host.files import is_plain
 from tyl.mind.preferences import folded
+from tyl.vault.index.file_states import walk
 from tyl.vault.purge_marks import Of, mark
 from tyl.vault.vault import Vault
 
@@ -18,6 +21,16 @@ _LINKED = r"\[\[([^\]|#]+)|`([^`]+)`"
 
 def is_record(vault: Vault, path: str) -> bool:
     return path.removeprefix(vault.folder).startswith(("journal/log/", "journal/dreams/"))
+
+
+def record_paths(vault: Vault) -> list[str]:
+    paths = walk(vault, f"{vault.folder}journal/")
+    return [path for path in paths if is_record(vault, path) and is_plain(vault.root / path)]
+
+
+def logged_before(line: bytes, moment: datetime) -> bool:
+    written = re.match(rb'\{"time": "([^"]*)"', line)
+    return bool(written and clock.seconds(git.decode(written[1])) < moment.timestamp())
 
 
 def person_mark(title: str) -> str:

@@ -55,8 +55,9 @@ class Rewritten(NamedTuple):
 
 
 class _Eraser:
-    def __init__(self, vault: Vault) -> None:
-        self._vault = vault
+    def __init__(self, vault: Vault, is_partial: bool) -> None:
+        """Where only a part of history is rewritten, the rest still has the file, and a deletion must stay."""
+        self._vault, self._is_partial = vault, is_partial
         self._all_marks = cache(lambda purges: frozenset().union(*purges))
 
     def erased(self, line: bytes, commit: str, purges: Purges) -> _File:
@@ -66,7 +67,7 @@ class _Eraser:
         path = git.decode(codecs.escape_decode(written[1:-1])[0] if written.startswith(b'"') else written)
         blob = entry[2].decode() if line.startswith(b"M") else ""
         if is_marked(marks, path, blob):
-            return _File(b"D %b\n" % written if blob else b"", True)
+            return _File(b"D %b\n" % written if blob or self._is_partial else b"", True)
         if not (blob and marks and is_record(self._vault, path)):
             return _File(line, False)
         data, before = (text or b"" for text in git.read_blobs(self._vault.root, [blob, f"{commit}^:{path}"]))
@@ -107,19 +108,31 @@ class Trail:
         self._others = (self._others | {file.path for file in files if file.kind in ("added", "renamed")}) - purged
 
 
-def rewrite(vault: Vault, head: str, purges: Purges, more: Mapping[str, frozenset[str]] | None = None) -> Rewritten:
+def rewrite(
+    vault: Vault,
+    head: str,
+    purges: Purges,
+    more: Mapping[str, frozenset[str]] | None = None,
+    *,
+    sparing: Sequence[str] | None = None,
+) -> Rewritten:
     """A purge reaches only commits that were made without it, so a later note may have the same path.
 
-    `more` has further marks for single commits, which no other clone may hold.
+    `more` has further marks for single commits, which no other clone may hold. The commits behind `sparing`
+    stay as they are, and then no purge counts as erased.
     """
     git.run(vault.root, "update-ref", _REF, head)
-    exported = git.run(vault.root, "fast-export", "--no-data", "--show-original-ids", "--reencode=no", _REF)
-    eraser = _Eraser(vault)
+    options = ("--no-data", "--show-original-ids", "--reencode=no", "--reference-excluded-parents")
+    exported = git.run(vault.root, "fast-export", *options, _REF, *(f"^{commit}" for commit in sparing or ()))
+    eraser = _Eraser(vault, bool(sparing))
     behind: dict[bytes, Purges] = {}
     stream, dropped, olds = [], [], []
     for commit in _commits(git.encode(exported)):
         own = _trailer(commit.message, TRAILER)
-        done = frozenset().union(*(behind[line.split()[1]] for line in commit.parents))
+        parents = [line.split()[1] for line in commit.parents]
+        for spared in set(parents).difference(behind):
+            behind[spared] = purges.intersection(map(marks_of, standing_purges(vault, spared.decode())))
+        done = frozenset().union(*(behind[parent] for parent in parents))
         if outlived := _trailer(commit.message, OUTLIVES):
             done |= {marks for marks in purges if purge_id(marks) in outlived}
         fields = dict(line.rstrip(b"\n").split(b" ", 1) for line in commit.head)
@@ -128,9 +141,9 @@ def rewrite(vault: Vault, head: str, purges: Purges, more: Mapping[str, frozense
         reaching = purges - done | ({more[old]} if more and old in more else set())
         files = [eraser.erased(line, old, reaching) for line in commit.files]
         message = commit.message
-        if own in purges:
+        if own in purges and sparing is None:
             message = message.replace(f"\nTyl-Action: {PURGE}\n".encode(), f"\nTyl-Action: {ERASED}\n".encode())
-        elif any(file.is_about_it for file in files):
+        elif own not in purges and any(file.is_about_it for file in files):
             message = b"Change something that was later purged\n\n" + b"".join(re.findall(rb"(?m)^Tyl-.*\n", message))
             dropped.append(old)
         start = [] if commit.parents else [f"reset {_REF}\n".encode()]
@@ -189,12 +202,23 @@ def after_erasure(vault: Vault, head: str, purges: Purges, theirs: str | None) -
     return rewritten._replace(tip=_keeping(vault, rewritten.tip, kept, purges)) if kept else rewritten
 
 
+def without_purged(vault: Vault, head: str, pushed: str | None, versions: frozenset[str]) -> str:
+    """`head` with its files, after a history whose unsent part holds no purged note, nor any of these `versions`."""
+    purges = frozenset(filter(None, map(marks_of, standing_purges(vault, head))))
+    sparing = [pushed] if pushed else []
+    unsent = git.run(vault.root, "rev-list", head, "--not", *sparing).split()
+    tip = rewrite(vault, head, purges, dict.fromkeys(unsent, versions), sparing=sparing).tip
+    differing = (file for file in changes_between(vault, tip, head) if not is_record(vault, file.path))
+    kept = {file.path: Blob(file.after, file.mode) if file.after else None for file in differing}
+    return _keeping(vault, tip, kept, purges) if kept else tip
+
+
 def _shared(vault: Vault, rewritten: Rewritten, other: str) -> list[str]:
     """The last commits of the old history that are behind `other` in their new form."""
     return [rewritten.old_ids[commit] for commit in last_shared(vault, rewritten.tip, other)]
 
 
-def _keeping(vault: Vault, tip: str, files: dict[str, Blob], purges: Purges) -> str:
+def _keeping(vault: Vault, tip: str, files: Mapping[str, Blob | None], purges: Purges) -> str:
     trailers = {OUTLIVES: " ".join(sorted(map(purge_id, purges)))}
     change = Change("Keep what only shares its path with a purged note", "merge", SYSTEM, trailers=trailers)
     return write_aside(vault, tip, [Commit(commit_message(vault, change), files)])

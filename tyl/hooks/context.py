@@ -8,7 +8,7 @@ from tyl.host.files import write_atomic
 from tyl.remember.news import take_news
 from tyl.sessions.payloads import Hook
 from tyl.vault.events import Event, EventKind
-from tyl.vault.session_folders import make_session_folder, session_folder
+from tyl.vault.session_folders import HELD_FILE, make_session_folder, session_folder
 from tyl.vault.shown import Occasion, in_context, record_shown
 from tyl.vault.vault import Caller
 lazy from tyl.hooks.guarding import guard
@@ -18,7 +18,6 @@ lazy from tyl.primer.session_start import build_primer, greeted, subagent_rules
 lazy from tyl.sessions.hold import explain_hold, held_owner
 lazy from tyl.vault.working_tree import look_ahead
 
-_HELD_FILE = "held.json"
 _REPLAYED = ("resume", "fork")  # the client itself gives the model the earlier primer again
 
 
@@ -101,7 +100,7 @@ def _just_in_time(caller: Caller, event: Event) -> HookContext | None:
 
 def _hold(caller: Caller, event: Event, given: HookContext | None) -> None:
     """Keep this event's notes for the next hook that can answer. A new prompt drops what was never handed over."""
-    held = make_session_folder(caller.vault, caller.author.session) / _HELD_FILE
+    held = make_session_folder(caller.vault, caller.author.session) / HELD_FILE
     if given:
         write_atomic(held, json.dumps(given), durable=False, mode=0o600)
     elif event.kind is EventKind.PROMPT:
@@ -109,7 +108,7 @@ def _hold(caller: Caller, event: Event, given: HookContext | None) -> None:
 
 
 def _take_held(caller: Caller) -> HookContext | None:
-    held = session_folder(caller.vault, caller.author.session) / _HELD_FILE
+    held = session_folder(caller.vault, caller.author.session) / HELD_FILE
     try:
         content = held.read_bytes()
         held.unlink()  # of several hooks at once, one succeeds

@@ -24,6 +24,7 @@ INDEX = _entry("index", DELETED)  # all that is derived: notes, code, drift's ve
 WATCHED_FILES = _entry("watched-files", DELETED)  # the files and patterns that notes are about
 TRIGGERS = _entry("triggers", DELETED)  # the calls that notes are about
 NEWS = _entry("news", DELETED)  # changes to rules that the user has yet to be told of
+DAMAGED = _entry("damaged", DELETED)  # what a repair took out of `.git`
 DREAM_ANSWERS = _entry("dream-answers", DELETED)  # a model's answers, until they have become proposals
 
 # Purge takes out of these only what it purges.
@@ -45,6 +46,7 @@ CLONING = _entry("cloning", KEPT)  # the first clone has not finished
 ARRIVING = _entry("arriving", KEPT)  # the commit whose files a pull is writing
 LAST_SYNC = _entry("last-sync.json", KEPT)  # when sync last worked, and why it last failed
 PURGED = _entry("purged.json", KEPT)  # the hashes by which a purged note is known if it comes back
+PRUNE = _entry("prune", KEPT)  # git may still store commits that were erased
 DREAMED = _entry("dreamed", KEPT)  # its time is that of the last dream
 PROPOSALS_WAITING = _entry("proposals.waiting", KEPT)  # there is something to review
 PROPOSALS_REMINDED = _entry("proposals.reminded", KEPT)  # its time is that of the last reminder

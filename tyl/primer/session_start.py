@@ -12,9 +12,11 @@ from tyl.primer.lines import Section, clipped, fenced, size, without_secrets
 from tyl.primer.rules_in_force import Rules, find_rules, rule_sections
 from tyl.remember.news import take_news
 from tyl.review.reminder import review_reminder
-from tyl.vault.index.freshness import read_index
+from tyl.vault.damage import damaged_refs, explain_damage
+from tyl.vault.index.freshness import damage_seen, read_index
 from tyl.vault.index.queries import Index, injectable
-from tyl.vault.vault import Caller
+from tyl.vault.vault import Caller, Vault
+from tyl.vault.working_tree import obstacle
 
 PARTS = 5
 PART_BYTES = 9000  # clients pass 9,500 bytes; the rest is for a line about a failure
@@ -95,8 +97,18 @@ def greeted(caller: Caller, primer: Primer, *news: str) -> Primer:
     parts, news = primer.parts, (take_news(caller, own_session=False), *news, review_reminder(caller.vault))
     if primer.asks_name:
         record_asking(caller)
-    if failure := failures.take_unseen():
+    if trouble := _trouble(caller.vault):
+        said.append(trouble.removesuffix("."))
+        parts = (f"{parts[0]}\n{trouble}", *parts[1:])
+    elif failure := failures.take_unseen():
         problem = f"{clipped(failure.where, 40)} failed: {clipped(failure.message, 200)} `tyl doctor` has more"
         said.append(problem)
         parts = (f"{parts[0]}\nIn tyl's background work, {problem}.", *parts[1:])
     return primer._replace(parts=parts, greeting=" · ".join((*said, *filter(None, news))))
+
+
+def _trouble(vault: Vault) -> str:
+    if cause := damaged_refs(vault) or damage_seen(vault):
+        return explain_damage(cause)
+    reason = obstacle(vault)
+    return reason and f"Notes may be missing, and saves wait to be committed, while {reason}."

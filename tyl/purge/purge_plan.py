@@ -1,12 +1,12 @@
 """Find all that a purge must remove. The dry run and the real one share this plan."""
 
-import json
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from tyl.history.purged_copies import holds_any
 from tyl.history.purged_lines import person_mark, preference_mark
 from tyl.history.versions import deleted_notes, find_any_note, full_session_id
-from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line
 from tyl.mind import contacts, preferences
@@ -20,6 +20,7 @@ from tyl.vault.notes.note import PEOPLE_TYPES, Note
 from tyl.vault.notes.siblings import original_of
 from tyl.vault.purge_marks import Of, mark, path_marks, version_mark
 from tyl.vault.session_folders import LOG_FILE, list_sessions, session_folder
+from tyl.vault.shown import read_shown
 from tyl.vault.vault import Caller, Vault
 
 _EMPTY_BLOBS = (
@@ -37,6 +38,7 @@ class PurgePlan(NamedTuple):
     projects: Sequence[str] = ()
     amendments: Sequence[PastCommit] = ()  # what a purged session did to notes that stay
     texts: Sequence[str] = ()  # by which other notes may give it away
+    retold: Sequence[str] = ()  # the notes of sessions that wrote it, spoke of it or were shown it
 
 
 def plan_for_note(caller: Caller, wanted: str) -> PurgePlan:
@@ -45,7 +47,7 @@ def plan_for_note(caller: Caller, wanted: str) -> PurgePlan:
     commits = list(walk(vault))
     notes = _notes(vault, commits, lambda each: each.path == note.path or _are_one_person(each, note))
     marks, writers = _traces(vault, commits, notes)
-    texts = [text for each in notes for text in f"{each.title}\n{each.quote}\n{each.body}".split("\n")]
+    texts = _words_of(notes)
     if note.type in PEOPLE_TYPES:
         marks |= {person_mark(note.title)}
         logged = (entry.facts for entry in read_log(vault, contacts.LOG))
@@ -78,7 +80,8 @@ def plan_for_session(caller: Caller, wanted: str) -> PurgePlan:
         vault, commits, lambda note: note.path in added or (note.type, note.text("session")) == ("session", session)
     )
     marks = _traces(vault, commits, notes)[0] | {mark(session, Of.SESSION)}
-    return PurgePlan(notes, [session] if session in captured else [], marks, session, amendments=own)
+    plan = PurgePlan(notes, [session] if session in captured else [], marks, session, amendments=own)
+    return _with_sessions(vault, plan, set(), _words_of(notes))
 
 
 def plan_for_project(caller: Caller, wanted: str) -> PurgePlan:
@@ -99,16 +102,33 @@ def plan_for_project(caller: Caller, wanted: str) -> PurgePlan:
     return PurgePlan(notes, sessions, marks, projects=projects)
 
 
+def _words_of(notes: Iterable[Note]) -> list[str]:
+    return [text for each in notes for text in f"{each.title}\n{each.quote}\n{each.body}".split("\n")]
+
+
 def _are_one_person(one: Note, other: Note) -> bool:
     return {one.type, other.type} <= set(PEOPLE_TYPES) and one.title.casefold() == other.title.casefold()
 
 
 def _with_sessions(vault: Vault, plan: PurgePlan, writers: set[str], texts: Iterable[str]) -> PurgePlan:
     """With the events of the sessions that wrote it, on any machine, and of those here that hold one of its texts."""
-    telling = sorted({text.strip() for text in texts if len(text.strip()) >= _TELLING_LENGTH})
-    sessions = [each.id for each in list_sessions(vault) if each.id in writers or _mentions(vault, each.id, telling)]
+    names = {name for note in plan.notes for name in _telling_names(note)}
+    telling = sorted({text.strip() for text in texts if len(text.strip()) >= _TELLING_LENGTH} | names)
+    captured = [each.id for each in list_sessions(vault)]
+    sessions = [each for each in captured if each in (*writers, *plan.sessions) or _mentions(vault, each, telling)]
+    paths = {note.path for note in plan.notes}
+    told = (each for each in captured if any(paths.intersection(shown.notes) for shown in read_shown(vault, each)))
+    knowing = {*writers, *sessions, *told} - {""}
+    summaries = read_index(vault, lambda index: index.notes(Scope(types=("session",))))
+    retold = [note.path for note in summaries if note.text("session") in knowing]
     marks = plan.marks | {mark(session, Of.EVENTS) for session in writers if session}
-    return plan._replace(sessions=sessions, marks=marks, texts=telling)
+    return plan._replace(sessions=sessions, marks=marks, texts=telling, retold=retold)
+
+
+def _telling_names(note: Note) -> list[str]:
+    """A name such as `todo` turns up anywhere. One that tyl made ends in random letters."""
+    is_rare = len(note.name) >= _TELLING_LENGTH or re.search(r"-[0-9a-hjkmnp-tv-z]{6}$", note.name)
+    return [note.name] if is_rare else [note.path] if "/" in note.path else []
 
 
 def _notes(vault: Vault, commits: list[PastCommit], is_wanted: Callable[[Note], bool]) -> list[Note]:
@@ -152,5 +172,4 @@ def _forgotten_marks(vault: Vault, notes: Collection[Note]) -> set[str]:
 
 
 def _mentions(vault: Vault, session: str, texts: list[str]) -> bool:
-    events = git.decode((session_folder(vault, session) / LOG_FILE).read_bytes())
-    return any(json.dumps(text, ensure_ascii=escaped)[1:-1] in events for text in texts for escaped in (True, False))
+    return holds_any((session_folder(vault, session) / LOG_FILE).read_bytes(), texts)

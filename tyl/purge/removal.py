@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tyl.history.purged_copies import clear_local_state
-from tyl.history.purged_lines import is_record, marked_lines, scrubbed
+from tyl.history.purged_lines import marked_lines, record_paths, scrubbed
 from tyl.history.undoing import reversal
 from tyl.host import git
 from tyl.host.messages import command_line, counted
 from tyl.purge.purge_plan import PurgePlan
 from tyl.review.waiting import drop_proposals
-from tyl.sync.erasing import FORGETTING_OLD_COMMITS, closing_steps
+from tyl.sync.erasing import closing_steps
 from tyl.sync.remote import find_remote
 from tyl.vault.branches import Commit, write_commits
 from tyl.vault.commits import (
@@ -23,7 +23,6 @@ from tyl.vault.commits import (
     write_files,
     writing,
 )
-from tyl.vault.index.file_states import walk
 from tyl.vault.notes.siblings import original_of
 from tyl.vault.purge_marks import PURGE, TRAILER
 from tyl.vault.vault import Caller, Vault
@@ -56,23 +55,22 @@ def purge(caller: Caller, plan: PurgePlan) -> Purged:
         commit_held_saves(vault)  # which drops those of files that are gone
         named = [*paths, *(note.name for note in plan.notes)]
         dropped = drop_proposals(vault, notes=named, session=plan.session, projects=plan.projects)
-        clear_local_state(vault, plan.marks, plan.sessions, paths)
-    others = {path for path in (*amended.files, *amended.kept) if vault.is_note(path)} | _telling(vault, plan)
+        clear_local_state(vault, plan.marks, plan.sessions, plan.texts)
+    others = (
+        {path for path in (*amended.files, *amended.kept) if vault.is_note(path)}
+        | _telling(vault, plan)
+        | set(plan.retold)
+    )
     check = sorted(others.union(filter(None, map(original_of, paths))).difference(paths))
     return Purged(commit, paths, list(plan.sessions), lines, len(dropped), check, *_steps(vault))
 
 
 def count_log_lines(vault: Vault, plan: PurgePlan) -> int:
-    return sum(len(marked_lines(git.encode(vault.read(path)), plan.marks)) for path in _records(vault))
-
-
-def _records(vault: Vault) -> list[str]:
-    paths = walk(vault, f"{vault.folder}journal/")
-    return [path for path in paths if is_record(vault, path) and not (vault.root / path).is_symlink()]
+    return sum(len(marked_lines(git.encode(vault.read(path)), plan.marks)) for path in record_paths(vault))
 
 
 def _scrubbed_records(vault: Vault, plan: PurgePlan, changed: dict[str, str | None]) -> Iterator[tuple[str, str]]:
-    for path in _records(vault):
+    for path in record_paths(vault):
         data = git.encode(changed.get(path, vault.read(path)) or "")
         if (kept := scrubbed(data, plan.marks)) != data:
             yield path, git.decode(kept)
@@ -99,5 +97,4 @@ def _steps(vault: Vault) -> tuple[list[str], list[str]]:
     erasing = [command_line("tyl", "purge", "--history", *here), *closing_steps(vault)]
     if not find_remote(vault):
         return erasing, []
-    elsewhere = ["tyl sync", *(command_line("git", *words) for words in FORGETTING_OLD_COMMITS)]
-    return [command_line("tyl", "sync", *here), *erasing], elsewhere
+    return [command_line("tyl", "sync", *here), *erasing], ["tyl sync"]

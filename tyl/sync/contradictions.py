@@ -10,12 +10,13 @@ from tyl.recall.lookup import look_up
 from tyl.vault.commits import Change, edited, save, writing
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, Scope, visible_to
+from tyl.vault.merging import sibling_of
 from tyl.vault.notes.conflict_markers import CONFLICT_MARKERS, sides
 from tyl.vault.notes.links import link_key
 from tyl.vault.notes.names import wikilink
 from tyl.vault.notes.note import Note, Status
 from tyl.vault.notes.reader import read_note
-from tyl.vault.notes.siblings import original_of
+from tyl.vault.notes.siblings import is_syncers_copy, original_of
 from tyl.vault.vault import Caller, Vault, require_person
 
 BOTH = "both"
@@ -131,6 +132,9 @@ def _settled(vault: Vault, group: list[Note], kept: list[Note]) -> dict[str, str
     home = {note.path: note.path for note in kept}
     if retired[:1] == group[:1] and original_of(kept[0].path):
         home[kept[0].path], files[kept[0].path] = retired.pop(0).path, None
+    for copy in (note.path for note in kept if home[note.path] == note.path and is_syncers_copy(note.path)):
+        # Its name alone would go on making it a conflict.
+        home[copy], files[copy] = sibling_of(vault, original_of(copy) or copy, git.encode(copy))[0], None
     for note in (*kept, *retired):
         rest = [wikilink(target) for target in note.targets("contradicts") if link_key(target) not in keys]
         changes: dict[str, object] = {"contradicts": rest} if len(rest) != len(note.targets("contradicts")) else {}

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tyl.host import git
+from tyl.host import git, local_state
 from tyl.host.errors import TylError
+from tyl.host.files import locked, write_atomic
 from tyl.host.messages import command_line
 from tyl.sync.pulling import Pulled, common_commit, move_to, require_free
 from tyl.sync.remote import Remote, find_remote
@@ -18,8 +19,6 @@ lazy from tyl.review.proposals import LOCAL, read_proposals
 lazy from tyl.review.waiting import drop_proposals
 lazy from tyl.vault.session_folders import list_sessions
 
-FORGETTING_OLD_COMMITS = (("reflog", "expire", "--expire=now", "--all"), ("gc", "--prune=now"))
-
 
 class Erased(NamedTuple):
     commits: int  # that held something purged
@@ -28,13 +27,38 @@ class Erased(NamedTuple):
 
 def erase_history(vault: Vault) -> Erased:
     """Rewrites this clone's main. Replacing the remote's is left to the user."""
-    with writing(vault):
+    with locked(vault.state / local_state.SYNC_LOCK), writing(vault):
         require_free(vault)
         purges = standing_purges(vault, "HEAD")
         if not purges:
             raise TylError("Nothing has been purged from this vault; run `tyl purge NOTE` first.")
         dropped, _ = _erase(vault, purges, None)
-    return Erased(len(dropped), [*_ref_steps(vault, dropped), *closing_steps(vault)])
+        steps = _ref_steps(vault, dropped)
+        _prune(vault)
+    if steps:
+        steps.append(command_line("tyl", "purge", "--history", "--vault", str(vault.root)))
+    return Erased(len(dropped), [*steps, *closing_steps(vault)])
+
+
+def prune_if_due(vault: Vault) -> None:
+    """Hold the sync lock. A sync that succeeds after an erasure shows that the remote has the new history too."""
+    if (due := vault.state / local_state.PRUNE).exists():
+        with writing(vault):
+            _prune(vault)
+        due.unlink()
+
+
+def _prune(vault: Vault) -> None:
+    """Under both locks, since git would also delete the objects of a save or a fetch that is under way."""
+    refs = git.run(vault.root, "for-each-ref", "--format=%(refname)").split()
+    # The stash's log is the list of what the user has stashed.
+    if logged := [ref for ref in ("HEAD", *refs) if ref != "refs/stash" and _has_log(vault, ref)]:
+        git.run(vault.root, "reflog", "expire", "--expire=now", *logged)
+    git.run(vault.root, "gc", "--quiet", "--prune=now")
+
+
+def _has_log(vault: Vault, ref: str) -> bool:
+    return not git.attempt(vault.root, "reflog", "exists", ref).status
 
 
 def follow_erasure(vault: Vault, remote: Remote, tip: str) -> Pulled:
@@ -63,7 +87,8 @@ def closing_steps(vault: Vault) -> list[str]:
         # Every dream branch there was begun on the old history.
         dreams = git.run(vault.root, "for-each-ref", "--format=%(refname)", f"{prefix}dream/").split()
         steps += [_git(vault, "push", remote.name, "--delete", ref.removeprefix(prefix)) for ref in dreams]
-    return [*steps, *(_git(vault, *words) for words in FORGETTING_OLD_COMMITS)]
+        steps.append(command_line("tyl", "sync", "--vault", str(vault.root)))
+    return steps
 
 
 def _erasures(vault: Vault, span: str) -> list[PastCommit]:
@@ -74,6 +99,7 @@ def _erase(vault: Vault, purges: list[PastCommit], theirs: str | None) -> tuple[
     head = git.run(vault.root, "rev-parse", "HEAD").strip()
     each = frozenset(filter(None, map(marks_of, purges)))
     tip, dropped, _ = after_erasure(vault, head, each, theirs)
+    write_atomic(vault.state / local_state.PRUNE, "", durable=False)
     # Resuming it would be a merge with the old history; doing it all again is safe.
     pulled = move_to(vault, head, tip, resumable=False)
     _clear_this_clone(vault, purges)

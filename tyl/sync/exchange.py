@@ -11,11 +11,13 @@ from tyl.host.errors import TylError
 from tyl.host.failures import explain
 from tyl.host.files import locked
 from tyl.review.pull_requests import settle_pull_requests
-from tyl.sync.erasing import follow_erasure
+from tyl.sync.erasing import follow_erasure, prune_if_due
 from tyl.sync.network import LostRaceError, fetch, send
 from tyl.sync.plain_git import prepare_plain_git, track
 from tyl.sync.pulling import Pulled, commit_local_work, common_commit, merge_in, require_free
 from tyl.sync.remote import Remote, find_remote, record_attempt, require_remote
+from tyl.sync.returned_notes import remove_returned, spare_the_remote
+from tyl.vault.damage import naming_damage
 from tyl.vault.forgotten import forgetting
 from tyl.vault.gate import HeldBack
 from tyl.vault.merging import Clash
@@ -32,14 +34,17 @@ class Synced(NamedTuple):
     conflicts: list[Clash]
     held_back: tuple[HeldBack, ...]
     pull_requests: list[str]  # how those of dreams ended
+    purged_again: list[str]  # notes that plain git had brought back
 
 
 def sync(vault: Vault, *, pull: bool = True, push: bool = True) -> Synced:
     """One runs at a time. How it went is kept for `status`."""
-    remote = require_remote(vault)
+    with naming_damage(vault):
+        remote = require_remote(vault)
     with locked(vault.state / local_state.SYNC_LOCK):
         try:
-            synced = _sync(vault.root, remote, pull, push)
+            with naming_damage(vault):
+                synced = _sync(vault.root, remote, pull, push)
         except (TylError, OSError) as error:
             record_attempt(vault, explain(error))
             raise
@@ -71,12 +76,13 @@ def _sync(root: Path, remote: Remote, pull: bool, push: bool) -> Synced:
     prepare_plain_git(Vault(root))
     require_free(Vault(root))
     finished, edits = commit_local_work(root)
-    pulls, pushed, settled = [finished], 0, list[str]()
+    pulls, pushed, settled, returned = [finished], 0, list[str](), list[str]()
     for attempt in range(1, ATTEMPTS + 1):
         remote, tip = fetch_branch(Vault(root), remote) if pull else (remote, git.resolve(root, remote.tracking))
         if pull and tip:
             pulls += _pull(root, remote, tip)
             settled += map(str, settle_pull_requests(Vault(root), forgetting))
+        returned += remove_returned(Vault(root))
         try:
             pushed = _push(Vault(root), remote, tip) if push else 0
             break
@@ -86,9 +92,10 @@ def _sync(root: Path, remote: Remote, pull: bool, push: bool) -> Synced:
             time.sleep(attempt * os.urandom(1)[0] / 2000)  # at random, so that the rivals part
     if not remote.is_upstream and (tip or pushed):
         track(Vault(root), remote)
+    prune_if_due(Vault(root))
     paths = {path for pulled in pulls for path in pulled.paths}
     clashes = [clash for pulled in pulls for clash in pulled.clashes]
-    return Synced(remote.shown, len(edits.paths), len(paths), pushed, clashes, edits.held_back, settled)
+    return Synced(remote.shown, len(edits.paths), len(paths), pushed, clashes, edits.held_back, settled, returned)
 
 
 def _pull(root: Path, remote: Remote, tip: str) -> list[Pulled]:
@@ -96,6 +103,7 @@ def _pull(root: Path, remote: Remote, tip: str) -> list[Pulled]:
 
 
 def _push(vault: Vault, remote: Remote, tip: str | None) -> int:
+    spare_the_remote(vault, tip)
     commits = git.run(
         vault.root, "rev-list", "--topo-order", f"refs/heads/{vault.main}", *([f"^{tip}"] if tip else [])
     ).split()

@@ -55,9 +55,10 @@ def talk(vault: Vault, remote: Remote, *command: str, timeout: float = TIMEOUT_S
     raise failure(f"Could not {verb} {remote.shown} ({_cause(said)}); nothing is lost, so check it and sync again.")
 
 
-def fetch(vault: Vault, remote: Remote, *, first: bool) -> None:
-    """Every branch, since dream branches are reviewed on any machine."""
-    options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+def fetch(vault: Vault, remote: Remote, *, first: bool, everything: bool = False) -> None:
+    """Every branch, since dream branches are reviewed on any machine. `everything` includes what git has already."""
+    options = ["--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"]
+    options += ["--refetch"] if everything else []
     branches = f"+refs/heads/*:refs/remotes/{remote.name}/*"
     for attempt in range(1, FETCH_ATTEMPTS + 1):
         try:

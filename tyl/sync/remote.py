@@ -144,8 +144,6 @@ def require_sendable(vault: Vault, remote: Remote, commit: str) -> None:
     for held in gate.names(change.path for change in changes_between(vault, pushed, commit) if change.kind == "added"):
         raise TylError(f"Nothing was pushed, as {held}")
     for held in gate.stored((path, blob) for path, blob in versions):
-        if held.kind == "purged":
-            continue
         first = git.run(vault.root, "rev-list", "--full-history", *span, held.path).split()[-1:] or [commit]
         raise TylError(
             f"Nothing was pushed, as {held.place} {held.reason} in a commit; "

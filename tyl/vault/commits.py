@@ -20,11 +20,13 @@ from tyl.host.files import FileIdentity, identity, is_plain, locked, replace, wr
 from tyl.host.messages import one_line
 from tyl.host.secrets.redact import redact
 from tyl.vault.branches import Blob, Commit, packing, write_commits
+from tyl.vault.damage import DamagedGitError, damaged_refs, explain_damage, has_lost_branch, naming_damage
 from tyl.vault.gate import Gate, HeldBack
 from tyl.vault.notes.writer import with_body, with_properties
 from tyl.vault.purge_marks import RESTORES
 from tyl.vault.vault import FORMAT, USER, Author, Vault
 from tyl.vault.working_tree import obstacle, status
+lazy from tyl.vault.overwritten_saves import made_again
 
 FEW_FILES = 50  # up to here, paths go on git's command line and each file is flushed to disk
 
@@ -48,6 +50,12 @@ class Committed(NamedTuple):
     held_back: tuple[HeldBack, ...]
 
 
+class _Record(NamedTuple):
+    message: str
+    texts: dict[str, str | None]
+    before: dict[str, str | None]  # only of a save that was made in the middle of the user's git work
+
+
 class CannotCommitError(TylError):
     """git cannot take a commit just now."""
 
@@ -63,11 +71,13 @@ def save(vault: Vault, files: Mapping[str, str | bytes | None], change: Change) 
         before: dict[str, str | None] = dict.fromkeys(texts)
         while before != (now := {path: _text_at(vault, path) for path in texts}):  # an editor may save meanwhile
             before = now
-            _keep_hand_edits(vault, {path: text for path, text in now.items() if text is not None}, free)
+            with naming_damage(vault):
+                _keep_hand_edits(vault, {path: text for path, text in now.items() if text is not None}, free)
         # Not by the time: Windows gives two saves the same, and a clock can be set back.
         number = max((int(waiting.stem) for waiting in waiting_saves(vault)), default=0) + 1
         record = vault.state / local_state.SAVES / f"{number:09}.planned"
-        write_atomic(record, json.dumps([message := commit_message(vault, change), texts]), durable=False)
+        saved = _Record(commit_message(vault, change), texts, now if obstacle(vault) else {})
+        write_atomic(record, json.dumps(saved), durable=bool(saved.before))
         try:
             with packing(vault, texts.values()) if len(texts) > FEW_FILES else nullcontext():
                 write_files(vault, texts)
@@ -81,7 +91,7 @@ def save(vault: Vault, files: Mapping[str, str | bytes | None], change: Change) 
         record = record.rename(record.with_suffix(".written"))
         if free:
             with suppress(CannotCommitError):
-                return _commit_record(vault, record, message, texts)
+                return _commit_record(vault, record, saved.message, texts)
         return None
 
 
@@ -104,17 +114,36 @@ def commit_waiting(vault: Vault) -> bool:
     """Finish the saves that were interrupted or had to wait. Returns whether none is left."""
     with writing(vault):
         try:
+            _outlast_git(vault)
             for record in waiting_saves(vault):
-                _commit_record(vault, record, *_recorded(vault, record))
-        except CannotCommitError:
+                message, texts, _ = _recorded(vault, record)
+                _commit_record(vault, record, message, texts)
+        except CannotCommitError, git.GitError:
             return False
     return True
+
+
+def restore_saves(vault: Vault, wait: float) -> None:
+    """For a reader, who must see a save even if an aborted merge or rebase has just reset its file."""
+    with suppress(TylError, OSError):
+        if any(_recorded(vault, record).before for record in waiting_saves(vault)) and not obstacle(vault):
+            with locked(vault.state / local_state.WRITE_LOCK, wait):
+                commit_waiting(vault)
+
+
+def _outlast_git(vault: Vault) -> None:
+    """All the waiting saves at once, since a later one may build on an earlier."""
+    records = [_recorded(vault, record) for record in waiting_saves(vault)]
+    before = {path: text for record in reversed(records) for path, text in record.before.items()}
+    if before and not obstacle(vault):
+        saved = {path: text for record in records for path, text in record.texts.items()}
+        write_files(vault, made_again(vault, before, saved, {path: _text_at(vault, path) for path in before}))
 
 
 def commit_held_saves(vault: Vault) -> None:
     """Commit, under their own authors, the saves that the gate held back and now lets out. Hold the write lock."""
     for record in _held_saves(vault):
-        message, texts = _recorded(vault, record)
+        message, texts, _ = _recorded(vault, record)
         # A file that is gone or was edited since is no longer this save's.
         standing = {path: text for path, text in texts.items() if _text_at(vault, path) == text}
         _hold(record, message, standing, _commit_as(vault, standing, message))
@@ -153,6 +182,8 @@ def _commit_as(vault: Vault, paths: Collection[str], message: str) -> Committed:
 def _commit_files(vault: Vault, paths: Collection[str], message: str) -> str | None:
     update_index(vault, "--add", "--remove", "--replace", "-z", "--stdin", stdin=git.joined(paths))
     head = git.resolve(vault.root, "HEAD")
+    if not head and has_lost_branch(vault):
+        raise DamagedGitError(explain_damage("its branch leads to no commit"))
     files = _staged(vault, head, paths)
     return write_commits(vault, git.branch(vault.root), head, [Commit(message, files)])[0] if files else None
 
@@ -183,8 +214,9 @@ def _commit_record(vault: Vault, record: Path, message: str, texts: Mapping[str,
         record = record.rename(record.with_suffix(".written"))
     try:
         done = _commit_as(vault, texts, message)
-    except (git.GitError, OSError) as error:
-        failures.record("commit", error)
+    except (git.GitError, DamagedGitError, OSError) as error:
+        if not damaged_refs(vault):  # each session is told of that, for as long as it lasts
+            failures.record("commit", error)
         raise CannotCommitError(failures.explain(error)) from error
     if done.held_back:
         number = max((int(held.stem) for held in _held_saves(vault)), default=0) + 1
@@ -193,13 +225,14 @@ def _commit_record(vault: Vault, record: Path, message: str, texts: Mapping[str,
     return done.commit
 
 
-def _recorded(vault: Vault, record: Path) -> tuple[str, dict[str, str | None]]:
+def _recorded(vault: Vault, record: Path) -> _Record:
     """Less the paths that have become symlinks since, which would hold up every later save."""
     try:
-        message, texts = json.loads(record.read_bytes())
+        message, texts, *more = json.loads(record.read_bytes())
     except ValueError:  # cut short by a power failure; whatever reached its files counts as a hand edit
-        return "", {}
-    return message, {path: text for path, text in texts.items() if is_plain(vault.root / path)}
+        return _Record("", {}, {})
+    plain = {path: text for path, text in texts.items() if is_plain(vault.root / path)}
+    return _Record(message, plain, {path: text for before in more for path, text in before.items() if path in plain})
 
 
 def _keep_hand_edits(vault: Vault, existing: Mapping[str, str], free: bool) -> None:
@@ -208,7 +241,7 @@ def _keep_hand_edits(vault: Vault, existing: Mapping[str, str], free: bool) -> N
         return
     tree = status(vault, *(existing if len(existing) <= FEW_FILES else ()))
     records = [*_held_saves(vault), *([] if free else waiting_saves(vault))] if tree.changed else []
-    own = {path: text for record in records for path, text in _recorded(vault, record)[1].items()}
+    own = {path: text for record in records for path, text in _recorded(vault, record).texts.items()}
     edited = [path for path in tree.changed if path in existing and own.get(path) != existing[path]]
     for held in Gate(vault).on_disk(edited).values():
         raise TylError(str(held))

@@ -15,6 +15,7 @@ from tyl.host.files import write_atomic
 from tyl.vault.vault import Caller, Vault
 
 LOG_FILE = "events.jsonl"
+HELD_FILE = "held.json"  # notes that wait for a hook that can answer
 _HEADER_FILE = "session.json"
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyz0123456789-_")
 

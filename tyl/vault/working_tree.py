@@ -1,6 +1,7 @@
 """What differs between the vault's files and its last commit."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ class WorkingTree(NamedTuple):
     head: str  # empty before the first commit
     changed: list[str]  # edited, staged, deleted or untracked
     ignored: list[str]  # a folder ends in "/"
+    damage: str = ""  # why git could not say, so that every file counts as changed
 
 
 _under_way: dict[Path, Callable[[], WorkingTree]] = {}
@@ -29,7 +31,10 @@ _under_way: dict[Path, Callable[[], WorkingTree]] = {}
 def start_status(vault: Vault, *paths: str) -> Callable[[], WorkingTree]:
     """Start `git status`, and return the function that waits for it, so that other work can run beside it."""
     options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=all")
-    process = git.start(vault.root, "status", *options, "-z", "-uall", "--ignored=matching", "--", *paths)
+    only_here = {"GIT_CEILING_DIRECTORIES": str(vault.root.parent)}  # git passes over a damaged repository
+    process = git.start(
+        vault.root, "status", *options, "-z", "-uall", "--ignored=matching", "--", *paths, env=only_here
+    )
 
     def wait() -> WorkingTree:
         result = git.finish(process)
@@ -62,7 +67,8 @@ def take_status(vault: Vault) -> Callable[[], WorkingTree]:
 def drop_status(vault: Vault) -> None:
     """What `look_ahead` saw is of no use to a reader that has to update the index first."""
     if wait := _under_way.pop(vault.root, None):
-        wait()
+        with suppress(git.GitError):
+            wait()
 
 
 def status(vault: Vault, *paths: str) -> WorkingTree:

@@ -60,4 +60,5 @@ def _run(vault: Vault, job: Job, detail: str) -> None:
 def _tidy(vault: Vault) -> None:
     """What git does by itself after a commit or a status, and tyl's own calls leave out to stay quick."""
     refresh_index(vault)
-    git.attempt(vault.root, "-c", "gc.auto=2000", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
+    with suppress(BusyError), locked(vault.state / local_state.SYNC_LOCK, 0):  # not beside a purge's own pruning
+        git.attempt(vault.root, "-c", "gc.auto=2000", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")

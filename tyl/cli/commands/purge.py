@@ -36,7 +36,8 @@ def run(args: Namespace) -> Report:
         if args.dry_run:
             raise UsageError("--history has no dry run; `tyl log --action purge` lists what it would erase.")
         erased = erase_history(caller.vault)
-        return Report(erased, f"Erased it from {counted(erased.commits, 'commit')}. To finish:{_listed(erased.steps)}")
+        left = f" To finish:{_listed(erased.steps)}" if erased.steps else ""
+        return Report(erased, f"Erased it from {counted(erased.commits, 'commit')}.{left}")
     plan = _plan(caller, args)
     paths, lines = [note.path for note in plan.notes], count_log_lines(caller.vault, plan)
     events = (f"the events of session {session}" for session in plan.sessions)
@@ -65,7 +66,7 @@ def _told(purged: Purged) -> str:
     sections = {
         "These stay, and may still say something of it:": purged.check,
         "Git's history still holds it. To erase it there:": purged.steps,
-        "Then, in the vault on each other machine, before any plain `git pull`:": purged.steps_elsewhere,
+        "Then, in the vault on each other machine:": purged.steps_elsewhere,
     }
     lines = [f"Purged {went} and {counted(purged.proposals, 'proposal')}."]
     return "\n".join([*lines, *(heading + _listed(items) for heading, items in sections.items() if items)])

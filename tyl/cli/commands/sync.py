@@ -48,6 +48,9 @@ def reported(synced: Synced) -> Report:
     }
     done = ", ".join(text.format(counted(*count)) for text, count in counts.items() if count[0])
     warnings = [*map(told, synced.conflicts), *(f"Held back: {held}" for held in synced.held_back)]
+    if synced.purged_again:
+        notes = counted(len(synced.purged_again), "purged note")
+        warnings.append(f"Removed {notes} that plain git had brought back; run `tyl purge --history` again.")
     lines = [f"{synced.remote}: {done or 'nothing to do'}.", *synced.pull_requests]
     return Report(synced, "\n".join([*lines, *(styled(warning, "yellow") for warning in warnings)]))
 

@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from tyl.host import files
+from tyl.host import files, git
 from tyl.vault.index.queries import Index
 from tyl.vault.vault import Vault
 from tyl.vault.working_tree import WorkingTree
+lazy from tyl.vault.damage import is_refusal
 
 ABSENT = ""
 UNSETTLED = "?"  # equals no signature, so the file is read again
@@ -20,6 +21,8 @@ class IndexState(NamedTuple):
     head: str
     watched: Mapping[str, str]
     stamp: str  # changes with each commit, and can be had without starting git
+    damage: str = ""  # why git could not be asked
+    purges: Sequence[str] = ()  # those whose notes were left out
 
 
 def load_state(index: Index) -> IndexState | None:
@@ -32,6 +35,18 @@ def load_state(index: Index) -> IndexState | None:
 
 def store_state(index: Index, state: IndexState) -> None:
     index.db.execute("REPLACE INTO state (rowid, value) VALUES (1, ?)", (json.dumps(state),))
+
+
+def despite_damage[Outcome](
+    vault: Vault, wait: Callable[[], WorkingTree], use: Callable[[WorkingTree], Outcome]
+) -> Outcome:
+    """Use git's account of the files, or the files alone if git fails on the way."""
+    try:
+        return use(wait())
+    except git.GitError as error:
+        if is_refusal(error.stderr):
+            raise
+        return use(WorkingTree("", list(walk(vault)), [], str(error)))
 
 
 def is_current(vault: Vault, state: IndexState, tree: WorkingTree) -> bool:

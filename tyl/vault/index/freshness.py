@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 lazy import shutil
 lazy import tempfile
@@ -19,11 +20,12 @@ from tyl.host.projects import head_mark
 from tyl.search.documents import VERSION as SEARCH_VERSION
 from tyl.search.documents import DamagedError
 from tyl.search.search_model import current_model
-from tyl.vault.index.file_states import is_current, load_state
+from tyl.vault.index.file_states import despite_damage, is_current, load_state
 from tyl.vault.index.queries import Index
 from tyl.vault.vault import Vault
-from tyl.vault.working_tree import drop_status, status, take_status
+from tyl.vault.working_tree import drop_status, start_status, take_status
 lazy from tyl.search.rebuilding import rebuilding_if_damaged
+lazy from tyl.vault.commits import restore_saves
 lazy from tyl.vault.index.updating import create_index, update
 
 VERSION = 5  # raise it when the catalog or the note reader would index a note differently
@@ -44,16 +46,18 @@ def read_index[Answer](vault: Vault, query: Callable[[Index], Answer], *, hurrie
     folder = index_folder(vault)
     with suppress(*_DAMAGE, OSError), closing(Index(vault, folder, current_model())) as index:
         if (state := load_state(index)) and state.stamp == head_mark(vault.root):
-            wait_for_status = take_status(vault)
+            is_up_to_date = partial(despite_damage, vault, take_status(vault), partial(is_current, vault, state))
             try:
                 answer = query(index)
             except (TylError, OSError, *_DAMAGE):  # such as for a note that is not indexed yet
-                if is_current(vault, state, wait_for_status()):
+                if is_up_to_date():
                     raise
             else:
-                if is_current(vault, state, wait_for_status()):
+                if is_up_to_date():
                     return answer
     drop_status(vault)
+    if any((vault.state / local_state.SAVES).glob("*")):
+        restore_saves(vault, HURRIED_WAIT_SECONDS if hurried else LOCK_WAIT_SECONDS)
     try:
         return _read_updated(vault, folder, query, hurried)
     except OSError as error:
@@ -68,6 +72,12 @@ def peek_index[Answer](vault: Vault, query: Callable[[Index], Answer]) -> Answer
         if (state := load_state(index)) and state.stamp == head_mark(vault.root):
             return query(index)
     return None
+
+
+def damage_seen(vault: Vault) -> str:
+    """Why the last read had to do without git; empty if it did not."""
+    state = peek_index(vault, load_state)
+    return state.damage if state else ""
 
 
 def drop_index(vault: Vault) -> None:
@@ -127,4 +137,5 @@ def _update(vault: Vault, folder: Path, hurried: bool) -> None:
             delete_tree(unwanted)
     asked_ns, stamped = time.time_ns(), head_mark(vault.root)
     with closing((Index if state else create_index)(vault, folder, current_model())) as index:
-        update(index, state, status(vault), stamped, asked_ns, HURRIED_FILES if hurried else None)
+        most = HURRIED_FILES if hurried else None
+        despite_damage(vault, start_status(vault), lambda tree: update(index, state, tree, stamped, asked_ns, most))

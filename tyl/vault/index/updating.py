@@ -4,7 +4,7 @@ import errno
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -31,6 +31,7 @@ from tyl.vault.notes.links import link_key
 from tyl.vault.notes.note import PEOPLE_TYPES, TRIGGER_KEYS, Note, Problem, Status
 from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note
 from tyl.vault.notes.words import gist
+from tyl.vault.purged_notes import purged_notes
 from tyl.vault.vault import Vault
 from tyl.vault.working_tree import WorkingTree
 lazy from tyl.vault import git_log
@@ -56,10 +57,17 @@ def update(index: Index, old: IndexState | None, tree: WorkingTree, stamp: str, 
     """`tree` and `stamp` are from the moment `asked_ns`. Returns how many files were read or dropped."""
     vault = index.vault
     loose = set(uncommitted(vault, tree))
-    suspects = {path: signature(vault, path) for path in _suspects(index, old, tree) | loose}
+    purged = purged_notes(vault)
+    purges = sorted(purged.by_purge)
+    comparable = old if old and list(old.purges) == purges else None
+    asked = _suspects(index, comparable, tree) | loose | set(old.watched if old else ())
+    suspects = {path: signature(vault, path) for path in asked}
+    returned = {path for path, now in suspects.items() if now != ABSENT and purged.include(vault, path)}
     unsettled = {path for path, seen in old.watched.items() if seen == UNSETTLED} if old else set()
     changed = sorted(
-        path for path, now in suspects.items() if not old or path in unsettled or now != _stored(index, path)
+        path
+        for path, now in suspects.items()
+        if not old or path in unsettled or path in returned or now != _stored(index, path)
     )
     if most is not None and len(changed) > most:
         raise BusyError("The index is being brought up to date; try again in a moment.")
@@ -73,9 +81,10 @@ def update(index: Index, old: IndexState | None, tree: WorkingTree, stamp: str, 
     recent = {path for path in changed if _last_touched(suspects[path]) > asked_ns - CLOCK_TICK_NS}
     with disk_failures(index), index.db:
         if changed or not old:
-            present = {path: suspects[path] for path in changed if suspects[path] != ABSENT}
+            present = {path: suspects[path] for path in changed if suspects[path] != ABSENT and path not in returned}
             replace_files(index, changed if old else (), _read(vault, present, tree.head))
-        store_state(index, IndexState(tree.head, {path: suspects[path] for path in loose | recent}, stamp))
+        watched = {path: suspects[path] for path in loose | recent}
+        store_state(index, IndexState(tree.head, watched, stamp, tree.damage, purges))
     return len(changed)
 
 
@@ -110,10 +119,17 @@ def _stored(index: Index, path: str) -> str:
 
 
 def _read(vault: Vault, signatures: Mapping[str, str], head: str) -> Iterator[File]:
-    first_commits = cache(lambda: creation_dates(vault, head))
+    @cache
+    def first_commits() -> dict[str, str]:
+        with suppress(git.GitError):  # old history is damaged
+            return creation_dates(vault, head)
+        return {}
+
     is_inside = cache(lambda folder: is_plain(vault.root / folder))
+    committed = cache(lambda: set(_committed(vault, head)))
     for path in progress(signatures, "Indexing"):
-        if not is_inside(path.rpartition("/")[0]):
+        # A link from the remote could lead anywhere. One in the place of a committed folder was made here.
+        if not is_inside(path.rpartition("/")[0]) and path not in committed():
             continue
         modified = int(signatures[path].partition(" ")[0])
         note = _note(vault, path) if vault.is_note(path) else None

@@ -9,6 +9,7 @@ from tyl.vault.notes.body import WIKILINK, outline, split_wikilink
 from tyl.vault.notes.conflict_markers import CONFLICT_MARKERS, sides
 from tyl.vault.notes.header import Header, cut, has_own_key, read_header
 from tyl.vault.notes.note import FEDERATIONS, RELATIONS, UNKNOWN_PROJECT, Evidence, Link, Note, Problem, Source, Status
+from tyl.vault.notes.siblings import is_syncers_copy, original_of
 
 MAX_NOTE_BYTES = 1_000_000
 
@@ -49,6 +50,8 @@ def read_note(path: str, data: bytes) -> Note:
     fields.setdefault("title", " ".join(found.heading.split()) or name)
     if found.tags:
         fields["tags"] = tuple(dict.fromkeys((*fields.get("tags", ()), *map(str.lower, found.tags))))
+    if is_syncers_copy(path):
+        links.append(Link(f"./{(original_of(path) or '').rpartition('/')[2]}", 1, "contradicts"))
     folder, slash, _ = path.lower().removeprefix("tyl/").partition("/")
     if slash and folder in FEDERATIONS:
         fields["federations"] = tuple(dict.fromkeys((folder, *fields.get("federations", ()))))

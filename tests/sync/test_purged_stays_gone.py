@@ -1,0 +1,146 @@
+"""Nothing brings a purged note back, uploads it, or keeps a copy of it."""
+
+import re
+
+import pytest
+
+from tests.sync.clones import all_objects
+from tests.sync.test_purging import SECRET, agent
+from tests.sync.test_purging_meanwhile import purge_note
+from tyl.history.undoing import undo
+from tyl.mind.contacts import Contact, add_contact, log_interaction
+from tyl.purge.purge_plan import plan_for_note
+from tyl.purge.removal import purge
+from tyl.recall.answers import recall
+from tyl.remember.draft import Draft
+from tyl.remember.saving import remember
+from tyl.sync.contradictions import conflicts, resolve
+from tyl.sync.erasing import erase_history
+from tyl.vault.events import Event, EventKind, append
+from tyl.vault.shown import Occasion, record_shown
+
+TEXT = f"{SECRET}\nIt is worth a lot\nTell nobody about it\n"
+
+
+def is_served(clone):
+    return bool(recall(clone.caller(), "walrus").results)
+
+
+@pytest.mark.parametrize("work", ["nothing", "edit", "rename"])
+@pytest.mark.parametrize("pushes", [True, False])
+def test_a_note_that_plain_git_brings_back_is_not_served_and_goes_again(
+    machine, remote, laptop, desktop, share, work, pushes
+):
+    share("merger.md", TEXT)
+    assert is_served(desktop)
+    purge_note(laptop, "merger")
+    laptop.sync()
+    erase_history(laptop.vault)
+    laptop.git("push", "-q", "--force-with-lease")
+    if work == "edit":
+        desktop.write("merger.md", f"{TEXT}More\n")
+    elif work == "rename":
+        desktop.git("mv", "merger.md", "other.md")
+    desktop.write("mine.md", "Stays\n")
+    desktop.commit()
+    desktop.git("pull", "-q", "--no-edit")
+    assert b"walrus" in b"".join(desktop.files().values()) and not is_served(desktop)
+    if pushes:
+        desktop.git("push", "-q")
+    assert len((laptop if pushes else desktop).sync().purged_again) == 1
+    for clone in (desktop, laptop):
+        clone.sync()
+        assert b"walrus" not in b"".join(clone.files().values()) and "mine.md" in clone.files()
+    if pushes:
+        erase_history(laptop.vault)
+        laptop.git("push", "-q", "--force-with-lease")
+    assert "walrus" not in machine.git("log", "-p", "-m", "main", cwd=remote)
+
+
+def test_a_purged_note_that_was_never_pushed_does_not_reach_the_remote(machine, remote, laptop):
+    pushed = laptop.git("rev-parse", "HEAD").strip()
+    add_contact(laptop.caller(), Contact("Wal Rus", SECRET))
+    log_interaction(laptop.caller(), "Wal Rus", "Spoke of a divorce")
+    kept = remember(laptop.caller(), Draft("Deploys wait for Tuesday"))
+    purge_note(laptop, "Wal Rus")
+    laptop.sync()
+    assert not re.search(b"(?i)wal.?rus|divorce", all_objects(machine, remote))
+    assert kept.path in machine.git("diff", "--name-only", pushed, "main", cwd=remote) and laptop.is_clean()
+
+
+def test_a_purged_file_that_a_backup_restores_is_neither_served_nor_committed(laptop, share):
+    share("merger.md", TEXT)
+    purge_note(laptop, "merger")
+    laptop.write("merger.md", TEXT)
+    assert [held.kind for held in laptop.sync().held_back] == ["purged"] and not is_served(laptop)
+    laptop.write("merger.md", "Another walrus\n")
+    assert laptop.sync().committed == 1 and is_served(laptop)
+
+
+def test_a_purge_that_was_undone_stays_undone_when_history_is_rewritten(laptop, share):
+    share("first.md", "The seal is next\n")
+    share("merger.md", TEXT)
+    purge_note(laptop, "merger")
+    undo(laptop.caller())
+    assert is_served(laptop) and laptop.is_clean()
+    purge_note(laptop, "first")
+    erase_history(laptop.vault)
+    laptop.git("push", "-q", "--force-with-lease")
+    assert not laptop.sync().purged_again and is_served(laptop)
+
+
+def test_tyl_prunes_by_itself_and_keeps_the_users_stash(machine, laptop):
+    for text in ("First", "Second"):
+        laptop.write("welcome.md", text)
+        laptop.git("stash", "-q")
+    saved = remember(laptop.caller(), Draft(SECRET))
+    purged = purge(laptop.caller(), plan_for_note(laptop.caller(), saved.name))
+    steps = [*purged.steps, *purged.steps_elsewhere, *erase_history(laptop.vault).steps]
+    assert not re.search(r"\b(gc|reflog)\b", " ".join(steps))
+    assert b"walrus" not in all_objects(machine, laptop.root)
+    assert laptop.git("stash", "list").count("\n") == 2
+
+
+def test_no_local_state_keeps_a_purged_notes_words_or_name(laptop):
+    saved = remember(agent(laptop, "wrote"), Draft(SECRET))
+    append(agent(laptop, "named"), Event(EventKind.PROMPT, f"Look at {saved.name}"))
+    append(agent(laptop, "shown"), Event(EventKind.PROMPT, "Fix the build"))
+    record_shown(laptop.vault, "shown", Occasion.PROMPT, [saved.path])
+    for session in ("wrote", "shown", "unrelated"):
+        laptop.write(f"journal/sessions/{session}.md", f"---\ntype: session\nsession: {session}\n---\nA deal came up\n")
+    laptop.write(".git/tyl/events/sessions/_shown/held.json", f'["prompt", ["{SECRET}"]]')
+    laptop.write(".git/tyl/last-sync.json", f'[null, "A folder is in the way of {saved.path}"]')
+    laptop.write(f".git/tyl/unsaved/{saved.name}.md", "An edit")
+    purged = purge(laptop.caller(), plan_for_note(laptop.caller(), saved.name))
+    assert purged.check == ["journal/sessions/shown.md", "journal/sessions/wrote.md"]
+    files = (file for file in laptop.vault.state.rglob("*") if file.is_file())
+    assert [file for file in files if b"walrus" in file.read_bytes().lower() or "walrus" in file.name] == []
+
+
+@pytest.mark.parametrize(
+    "suffix",
+    [
+        " (Sam's conflicted copy 2027-01-04)",
+        " (conflicted copy 2027-01-04 093015)",
+        " (Conflicted copy laptop 202701040930)",
+        ".sync-conflict-20270104-093015-ABCDEF7",
+        "_conflict-20270104-093015",
+    ],
+)
+def test_a_file_syncers_copy_is_a_conflict_and_is_purged_with_its_original(laptop, suffix):
+    laptop.write("a/merger.md", TEXT)
+    laptop.write(copy := f"a/merger{suffix}.md", TEXT.replace("March", "May"))
+    laptop.write("merger.md", "A namesake\n")
+    (conflict,) = conflicts(laptop.caller())
+    assert [side.path for side in conflict.sides] == ["a/merger.md", copy]
+    purge_note(laptop, "a/merger.md")
+    assert not is_served(laptop) and "merger.md" in laptop.files()
+
+
+@pytest.mark.parametrize(("keep", "months"), [("copy", ["May"]), ("both", ["March", "May"])])
+def test_a_file_syncers_copy_can_be_resolved(laptop, keep, months):
+    laptop.write("merger.md", TEXT)
+    laptop.write(copy := "merger (conflicted copy 2027-01-04).md", TEXT.replace("March", "May"))
+    resolve(laptop.caller(), "merger.md", copy if keep == "copy" else keep)
+    texts = sorted(data.decode() for path, data in laptop.files().items() if path.startswith("merger"))
+    assert texts == [TEXT.replace("March", month) for month in months] and not conflicts(laptop.caller())

@@ -16,13 +16,14 @@ def main(operations=10_000, seed=1):
         os.environ.update(box.env)
         life = Life(box, seed)
         life.live(operations)
-        identical, lost = life.are_identical(), life.lost()
+        identical, lost, leaked = life.are_identical(), life.lost(), life.leaked()
     print(", ".join(f"{count:,} {name}" for name, count in life.counts.most_common()))
     print(
         f"{len(life.written):,} texts written, {len(life.deleted):,} deleted on purpose, {len(lost)} lost {lost or ''}"
     )
+    print(f"{len(life.purged):,} notes purged, {len(leaked)} of them served or kept {leaked or ''}")
     print("the clones are identical" if identical else "the clones differ")
-    return int(bool(lost) or not identical)
+    return int(bool(lost or leaked) or not identical)
 
 
 if __name__ == "__main__":

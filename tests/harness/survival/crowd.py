@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 from tests.dream.dreaming import plant
+from tests.sync.clones import all_objects
 
 
 def run_crowd(box, writers, readers, rounds):
@@ -69,3 +70,32 @@ def run_crowd(box, writers, readers, rounds):
     assert box.git("status", "--porcelain") == ""
     assert not (box.home / ".cache/tyl/failures.log").exists()
     return Counter(done, write=writers * rounds)
+
+
+def run_pruning(box, writers, rounds):
+    """Agents save while the user purges and erases history. `box` has a vault with no remote."""
+    purges, finished = Counter(), threading.Event()
+
+    def write(writer):
+        return [box.tyl("remember", f"Service w{writer}t{turn} uses port {turn}")["path"] for turn in range(rounds)]
+
+    def erase():
+        while not (purges and finished.is_set()):
+            box.tyl("purge", box.tyl("remember", f"The walrus merger is number {purges['purge']}")["name"])
+            assert box.tyl("purge", "--history")["steps"] == []
+            assert box.tyl("recall", "walrus")["results"] == []
+            purges["purge"] += 1
+
+    with ThreadPoolExecutor(writers + 1) as pool:
+        erasing = pool.submit(erase)
+        try:
+            acknowledged = {path for paths in pool.map(write, range(writers)) for path in paths}
+        finally:
+            finished.set()
+        erasing.result()
+    box.settle()
+    box.git("fsck")
+    assert acknowledged <= set(box.git("ls-tree", "-r", "--name-only", "HEAD").splitlines())
+    assert len(acknowledged) == writers * rounds and box.git("status", "--porcelain") == ""
+    assert b"walrus" not in all_objects(box, box.vault)
+    return Counter(purges, write=writers * rounds)

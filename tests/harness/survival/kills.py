@@ -10,14 +10,14 @@ from itertools import cycle
 from pathlib import Path
 
 from tests.harness.survival.forks import fork, succeed
-from tests.harness.survival.work import OPERATIONS, new_work
+from tests.harness.survival.work import KILLED, new_work
 from tyl.host.files import identity
 
 VICTIMS = ("tyl", "tyl and git", "tyl and git", "git")
 KILLS_PER_VAULT = 100
 
 
-def run_kills(count, seed, operations=OPERATIONS, models=("none",)):
+def run_kills(count, seed, operations=KILLED, models=("none",)):
     """Returns how often each operation and each victim was killed. Raises at the first fault."""
     chance, counts, models = random.Random(seed), Counter(), cycle(models)
     while counts["kills"] < count:
@@ -67,4 +67,4 @@ def _files(home):
 
 
 if __name__ == "__main__":
-    print(json.dumps(run_kills(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:] or OPERATIONS)))
+    print(json.dumps(run_kills(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:] or KILLED)))

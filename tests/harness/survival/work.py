@@ -13,8 +13,10 @@ from tests.dream.dreaming import plant
 from tests.harness.sandbox import Sandbox
 from tests.harness.survival.forks import succeed
 from tests.sessions.crystallizing.scene import Scene
+from tests.sync.clones import all_objects
 
 OPERATIONS = ("remember", "crystallize", "index", "sync", "dream", "accept", "import", "init")
+KILLED = (*OPERATIONS, "erase")
 # The remote is another machine, which the kill does not reach.
 FAR_AWAY = "import os, sys; os.setsid(); os.execvp('git', ['git', 'receive-pack', *sys.argv[1:]])"
 
@@ -121,6 +123,15 @@ class Work:
         for number, word in enumerate(words):
             self.box.write(f"{self.made}-{number}.md", f"The queue {word} holds {self.made + number} jobs.\n", folder)
         return ["import", "markdown", folder], lambda: self.saved_once(*words, folder="*.md")
+
+    def _erase(self):
+        word = self.word()
+        succeed("purge", succeed("remember", f"The merger {word} closes in March")["name"])
+
+        def check():
+            assert word.encode() not in all_objects(self.box, self.box.vault)
+
+        return ["purge", "--history"], check
 
     def _init(self):
         root = self.box.home / self.word()

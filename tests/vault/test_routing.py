@@ -1,6 +1,11 @@
+import json
+
 import pytest
 
 from tests.harness.mcp_client import mcp
+from tyl.host.projects import find_project
+from tyl.host.settings import machine_settings
+from tyl.vault.vault import route
 
 
 def test_a_project_that_is_off_is_obeyed_by_cli_hooks_and_mcp(box):
@@ -46,3 +51,78 @@ def test_a_pattern_may_be_an_address_or_a_relative_folder(box, pattern):
 
 def test_an_empty_alias_is_refused(box):
     assert "empty" in box.fails("project", "alias", " ", cwd=box.project(), status=2)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "remote", "url", "routed"),
+    [
+        ("github.com/corp", "origin", "git@github-work:corp/one.git", "off"),
+        ("github.com/corp", "origin", "http://127.0.0.1:4711/git/corp/one", "off"),
+        ("github.com/corp", "origin", "https://gitlab.com/corp/one", ""),
+        ("github.com/corp", "upstream", "https://github.com/corp/one", "off"),
+        ("example.com/acme/app", "origin", "https://example.com/newco/renamed", "off"),
+        ("ssh.dev.azure.com/v3/corp", "origin", "https://dev.azure.com/corp/shop/_git/api", "off"),
+        ("ssh.dev.azure.com/v3/corp", "origin", "git@ssh.dev.azure.com:v3/me/hobby/game", ""),
+        ("git.corp.com/scm", "origin", "https://git.corp.com/scm/shop/api", "off"),
+    ],
+)
+def test_off_holds_under_every_name_of_a_project(machine, pattern, remote, url, routed):
+    find_project(repo := machine.project())
+    machine_settings().set(("projects", pattern), "off")
+    machine.git("config", f"remote.{remote}.url", url, cwd=repo)
+    assert route(find_project(repo)) == routed
+
+
+def test_a_folder_that_is_off_is_off_in_its_worktrees_and_clones_until_the_project_is_named(machine):
+    repo, tree, scratch = machine.project("clients/a"), machine.home / "tree", machine.home / "scratch"
+    machine.git("worktree", "add", "-q", tree, cwd=repo)
+    machine.git("clone", "-q", repo, scratch, cwd=repo)
+    machine_settings().set(("projects", "~/clients/*"), "off")
+    assert [route(find_project(folder)) for folder in (tree, scratch)] == ["off", "off"]
+    machine_settings().set(("projects", "example.com/acme/clients/a"), "~/tyl")
+    assert route(find_project(tree)) == str(machine.vault)
+
+
+@pytest.mark.parametrize("reach", [[], ["--match", "~/work"]])
+def test_no_agent_is_given_the_earlier_notes_of_a_project_that_is_off(box, reach):
+    work, hobby = box.project("work"), box.project("hobby")
+    name = box.tyl("remember", "The deploy of Falcon is secret", cwd=work)["name"]
+    box.tyl("project", "use", "off", *reach, cwd=work)
+    with mcp(box, hobby) as server:
+        assert server.call("recall", query="deploy of Falcon")["results"] == []
+        assert "No note" in server.refusal("show", note=name)
+    agent = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
+    for command in ("list", "log"):
+        assert "falcon" not in str(box.tyl(command, cwd=hobby, env=agent)).lower()
+    assert "Falcon" in str(box.tyl("recall", "deploy", cwd=hobby))
+
+
+def test_notes_filed_under_another_spelling_are_served(box):
+    repo = box.project()
+    box.git("remote", "set-url", "origin", "https://dev.azure.com/acme/shop/_git/api", cwd=repo)
+    box.note("knowledge/a.md", "Always sign releases", type="rule", project="ssh.dev.azure.com/v3/acme/shop/api")
+    assert "sign releases" in box.tyl("primer", cwd=repo)["text"]
+
+
+def test_where_git_cannot_tell_the_user_is_asked_and_nothing_is_shared(box):
+    first = box.project("first")
+    box.tyl("remember", "Always bill by the hour", cwd=first)
+    box.git("clone", "-q", first, second := box.home / "second", cwd=first)
+    box.git("remote", "set-url", "origin", "https://example.com/globex/shop", cwd=second)
+    start = json.dumps({"hook_event_name": "SessionStart", "cwd": str(second), "session_id": "s", "source": "startup"})
+    told = box.run("tyl", "hook", stdin=start).stdout
+    assert "tyl project alias example.com/acme/first" in told
+    assert "by the hour" not in told
+    assert box.tyl("project", cwd=second)["may_be"] == ["example.com/acme/first"]
+    assert box.tyl("project", "alias", "example.com/acme/first", cwd=second)["may_be"] == []
+
+
+def test_lint_names_notes_that_are_not_served_where_their_writer_meant(box):
+    box.tyl("remember", "Always sign releases", cwd=box.project("api"))
+    box.note("knowledge/bare.md", "Use tabs", project="api")
+    box.note("knowledge/api/rule/plain.md", "Never push on Fridays")
+    box.note("knowledge/general/fact/fine.md", "The office is in Oslo")
+    problems = box.run("tyl", "lint", check=False).stdout.splitlines()
+    named = [line.partition(":")[0] for line in problems if "`project: example.com/acme/api`" in line]
+    assert named == ["knowledge/api/rule/plain.md", "knowledge/bare.md"]
+    assert "fine.md" not in str(problems)

@@ -16,6 +16,7 @@ lazy from tyl.host.messages import one_line
 lazy from tyl.output.terminal import agrees, is_interactive
 lazy from tyl.recall.answers import Filters
 lazy from tyl.recall.lookup import NoteLookupError
+lazy from tyl.sessions.visits import at_its_place
 lazy from tyl.vault.notes.reader import iso_date
 
 MAX_INPUT_BYTES = 2_000_000
@@ -55,6 +56,8 @@ class Subcommands:
 def caller_of(args: argparse.Namespace) -> Caller:
     """Also notes the vault in `args`, so that the worker is started afterwards if the command asked for a job."""
     caller = find_caller(Path.cwd(), shell_author(), args.vault)
+    if caller.author.session and not (caller.project and caller.project.in_git):
+        caller = at_its_place(caller, args.vault)
     args.used_vault = caller.vault
     return caller
 

@@ -10,6 +10,7 @@ from tyl.vault.hand_edits import held_back
 from tyl.vault.index.file_states import walk
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import visible_to
+from tyl.vault.lookalikes import misfiled
 from tyl.vault.vault import Caller
 
 _SKIPPED_LINK = "This is a link, which tyl does not follow; keep the notes here, and link to them from outside."
@@ -26,6 +27,7 @@ class LintProblem(NamedTuple):
 
 def lint(caller: Caller) -> list[LintProblem]:
     scope = visible_to(caller)
+    misplaced = read_index(caller.vault, lambda index: list(misfiled(index, scope)))
     notes = read_index(
         caller.vault, lambda index: [note for note in index.keyed("problem", "") if index.admits(scope, note)]
     )
@@ -35,6 +37,7 @@ def lint(caller: Caller) -> list[LintProblem]:
             problems.append(LintProblem(held.path, held.line or 1, f"Held back, as it {held.reason}; {held.step}."))
     named = {problem.path for problem in problems}
     problems += (LintProblem(path, 1, _SKIPPED_LINK) for path in _links(caller) if path not in named)
+    problems += (LintProblem(note.path, 1, message) for note, message in misplaced)
     return sorted(problems)
 
 

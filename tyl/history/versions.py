@@ -13,7 +13,7 @@ from tyl.vault.index.queries import visible_to
 from tyl.vault.notes.note import Note
 from tyl.vault.notes.reader import iso_date, read_note
 from tyl.vault.notes.siblings import original_of
-from tyl.vault.vault import Caller, Vault
+from tyl.vault.vault import Caller, Vault, is_any_off, switched_off
 from tyl.vault.working_tree import start_status
 
 
@@ -179,7 +179,7 @@ def is_of_session(session: str, wanted: str) -> bool:
 
 
 def sees_all(caller: Caller) -> bool:
-    return caller.is_person or not (caller.vault.folder or caller.vault.people_locked)
+    return caller.is_person or not (caller.vault.folder or caller.vault.people_locked or is_any_off())
 
 
 def may_see(caller: Caller, file: FileChange, today: str = "") -> bool:
@@ -189,11 +189,14 @@ def may_see(caller: Caller, file: FileChange, today: str = "") -> bool:
         return True
     if any(map(vault.is_private, (file.path, file.old_path, today))):
         return False
-    if not vault.people_locked:
+    if not vault.people_locked and not is_any_off():
         return True
     # A log may be about people, and has no header to say so.
     versions = [(file.old_path, file.before), (file.path, file.after), (today, f"HEAD:{today}")]
     named = [(path, blob) for path, blob in versions if blob]
     texts = git.read_blobs(vault.root, (blob for _, blob in named))
-    notes = (read_note(path, text or b"") for (path, _), text in zip(named, texts, strict=True))
-    return vault.is_note(file.path) and all(visible_to(caller).admits(note, False) for note in notes)
+    notes = [read_note(path, text or b"") for (path, _), text in zip(named, texts, strict=True)]
+    if switched_off(vault, lambda: {note.project.lower() for note in notes if note.project}):
+        return False
+    is_open = vault.is_note(file.path) or not vault.people_locked
+    return is_open and all(visible_to(caller).admits(note, False) for note in notes)

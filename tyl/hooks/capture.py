@@ -8,11 +8,12 @@ lazy from zlib import adler32, crc32
 from tyl.clients.known import fired_file
 from tyl.host.projects import find_project
 from tyl.sessions.payloads import Hook
+from tyl.sessions.visits import at_its_place, note_visits
 from tyl.vault import session_folders
 from tyl.vault.events import Event, EventKind, append
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import make_session_folder
-from tyl.vault.vault import SETTINGS_FILE, Author, Caller, MemoryOffError, NoVaultError, Vault, find_caller, find_vault
+from tyl.vault.vault import OFF, SETTINGS_FILE, Author, Caller, MemoryOffError, NoVaultError, Vault, find_caller, route
 from tyl.worker import start
 lazy from tyl.remember.agent_edits import record_agent_edit
 lazy from tyl.sessions.catch_up import catch_up, follow, unfollow
@@ -32,11 +33,7 @@ def find_listening_caller(author: Author, hook: Hook, part: int) -> Caller | Non
         return None
     try:
         caller = _caller(author, hook)
-    except NoVaultError:
-        return None
-    except MemoryOffError:
-        if hook.started_in not in ("", str(hook.folder)):
-            _stop_reading_transcript(author.session, Path(hook.started_in))
+    except NoVaultError, MemoryOffError:
         return None
     return caller if not hook.key or _is_first(caller, f"{part} {hook.key}") else None
 
@@ -95,21 +92,19 @@ def _read_transcript(caller: Caller, hook: Hook) -> None:
         catch_up(vault, session)
 
 
-def _stop_reading_transcript(session: str, started_in: Path) -> None:
-    """The agent has gone into a project that is off. What is said there would otherwise be captured later."""
-    with suppress(NoVaultError, MemoryOffError):
-        unfollow(find_vault(None, find_project(started_in)), session)
-
-
 def _caller(author: Author, hook: Hook) -> Caller:
-    """A `cd` into a submodule or another checkout does not take a session out of its project, or its vault."""
-    here = find_caller(hook.folder, author)
-    if hook.started_in in ("", str(hook.folder)):
-        return here
-    first = find_caller(Path(hook.started_in), author)
-    if not first.project or not first.project.in_git:  # started above the checkouts
-        return here
-    return here if here.project and here.project.id == first.project.id else first  # a worktree has its own root
+    """In the checkout that the session is working in. Nothing is taken from a call that touches one that is off."""
+    start = find_caller(Path(hook.started_in or hook.folder), author)
+    touched = note_visits(start, hook.folder, hook.event.files, changed=hook.event.changed)
+    try:
+        if any(route(project) == OFF for project in touched):
+            raise MemoryOffError
+        caller = at_its_place(start)
+    except MemoryOffError:
+        unfollow(start.vault, author.session)  # or what is said there would be captured later
+        raise
+    is_in_checkout = caller.project and caller.project.in_git
+    return caller if is_in_checkout or not hook.started_in else find_caller(hook.folder, author)
 
 
 def _is_vault(folder: Path) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tyl.host.files import write_atomic
 from tyl.remember.news import take_news
 from tyl.sessions.payloads import Hook
+from tyl.sessions.visits import has_just_arrived
 from tyl.vault.events import Event, EventKind
 from tyl.vault.session_folders import HELD_FILE, make_session_folder, session_folder
 from tyl.vault.shown import Occasion, in_context, record_shown
@@ -14,8 +15,10 @@ from tyl.vault.vault import Caller
 lazy from tyl.hooks.guarding import guard
 lazy from tyl.primer.by_file import for_files
 lazy from tyl.primer.just_in_time import for_failure, for_prompt
-lazy from tyl.primer.session_start import build_primer, greeted, subagent_rules
-lazy from tyl.sessions.hold import explain_hold, held_owner
+lazy from tyl.primer.session_start import PART_BYTES, build_primer, greeted, project_rules, subagent_rules
+lazy from tyl.vault.hold import why_held
+lazy from tyl.vault.index.freshness import peek_index
+lazy from tyl.vault.lookalikes import question
 lazy from tyl.vault.working_tree import look_ahead
 
 _REPLAYED = ("resume", "fork")  # the client itself gives the model the earlier primer again
@@ -39,6 +42,8 @@ def choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:
     if not hook.can_answer:
         _hold(caller, event, _just_in_time(caller, event))
         return None
+    if has_just_arrived(caller, event.subagent):
+        return _arrival(caller, event)
     # One or the other, so that the answer stays under the client's cap; a file's notes then come at its next use.
     return _take_held(caller) or _just_in_time(caller, event)
 
@@ -78,14 +83,34 @@ def _primer(caller: Caller, event: Event, part: int) -> HookContext:
     primer = subagent_rules(caller) if event.subagent else build_primer(caller, after_compaction=compacted)
     # The greeting tells its news only once, so not where no person would see it.
     if part == 1 and not (event.scripted or event.subagent or compacted):
-        primer = greeted(caller, primer, explain_hold(owner) if (owner := held_owner(caller)) else "")
+        primer = greeted(caller, primer, *_about_the_project(caller))
     return HookContext(Occasion.PRIMER, primer.parts, primer.notes, primer.greeting)
 
 
-def _just_in_time(caller: Caller, event: Event) -> HookContext | None:
+def _about_the_project(caller: Caller) -> list[str]:
+    """What the user has to decide."""
+    if not (project := caller.project):
+        return []
+    asked = peek_index(caller.vault, lambda index: question(index, project)) if project.in_git else ""
+    return list(filter(None, (why_held(caller.vault, project), asked)))
+
+
+def _arrival(caller: Caller, event: Event) -> HookContext:
+    """The project's rules, and the event's own notes if there is room."""
+    shown = in_context(caller.vault, caller.author.session, event.subagent)
+    rules = project_rules(caller, shown)
+    text, notes = "".join(rules.parts), rules.notes
+    more = _just_in_time(caller, event, notes)
+    if more and len((both := "\n".join((*rules.parts, *more.parts))).encode(errors="replace")) <= PART_BYTES:
+        text, notes = both, (*notes, *more.notes)
+    told = [] if event.scripted or event.subagent else _about_the_project(caller)
+    return HookContext(Occasion.FILE, (text,), notes, " · ".join(("tyl", *told)) if told else "")
+
+
+def _just_in_time(caller: Caller, event: Event, given: tuple[str, ...] = ()) -> HookContext | None:
     if event.kind is EventKind.TOOL and not event.files:
         return None
-    shown = in_context(caller.vault, caller.author.session, event.subagent)
+    shown = {*in_context(caller.vault, caller.author.session, event.subagent), *given}
     if event.kind is not EventKind.TOOL:
         if event.kind is EventKind.PROMPT:
             occasion, found = Occasion.PROMPT, for_prompt(caller, event.text, shown)

@@ -1,23 +1,32 @@
-"""Tell which project a folder belongs to and whether its HEAD has moved, without starting git once it has been seen."""
+"""Tell which project a folder belongs to, and under which other ids its notes and settings may be filed."""
 
-import re
-from contextlib import suppress
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from tyl.host import git
-from tyl.host.files import cache_folder, identity, write_atomic
+from tyl.host.addresses import is_address, names_its_host, owner_of, path_of
+from tyl.host.clones import Clone, clone_at, keep, known_clones
+from tyl.host.files import identity
 
 
 class Project(NamedTuple):
-    id: str  # the remote's host/owner/name, else the root commit, else the folder
+    id: str  # the remote's host/owner/name, else name@first-commit, else the folder
     root: Path  # of this checkout
-    former_ids: tuple[str, ...] = ()  # what it was called before it had a remote or a commit
+    former_ids: tuple[str, ...] = ()  # whose notes hold here too: other spellings, earlier names, and its upstream's
     in_git: bool = False
+    upstream: str = ""  # the id of what it is a fork of
+    kin: tuple[str, ...] = ()  # ids and folders that may be this project: their `off` holds here, their notes do not
+    unplaced: bool = False  # git cannot say where it comes from
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return self.id, *self.former_ids
 
     @property
     def has_remote(self) -> bool:
-        return "/" in self.id and not Path(self.id).is_absolute()
+        return is_address(self.id)
 
     @property
     def name(self) -> str:
@@ -26,7 +35,7 @@ class Project(NamedTuple):
     @property
     def owner(self) -> str:
         """`host/owner`; empty without a remote."""
-        return "/".join(self.id.split("/")[:2]) if self.has_remote else ""
+        return owner_of(self.id)
 
     @property
     def branch(self) -> str:
@@ -41,47 +50,113 @@ def find_project(folder: Path) -> Project | None:
     inside = [parent for parent in (folder, *folder.parents) if parent not in outside and parent != parent.parent]
     if not inside:
         return None
-    root = next((parent for parent in inside if (parent / ".git").exists()), None)
-    if root is None:
-        return Project(folder.as_posix(), folder, tuple(parent.as_posix() for parent in inside[1:]))
-    first, *former = [*_repository_ids(root), root.as_posix()]
-    return Project(first, root, tuple(former), in_git=True)
+    if root := next(filter(_is_checkout, inside), None):
+        return _project_at(root)
+    return Project(folder.as_posix(), folder, tuple(parent.as_posix() for parent in inside[1:]))
 
 
-def remote_id(url: str) -> str:
-    """`host/owner/name` for any spelling of a remote's address; empty for a folder."""
-    address = re.fullmatch(
-        r"(?:\w[\w+.-]*://(?:.*@)?([^/:@]+)(?::\d*)?/|(?:[^/]*@)?([^/:@\\]{2,}):(?!//))(.+)", url.strip()
+def projects_called(id: str, clones: Iterable[Clone]) -> list[Project]:
+    """Those that have this id, or else those that had it, as they are now."""
+    found = [
+        _last_known(clone) for clone in clones if id.lower() in map(str.lower, (*clone.called, clone.first_commit))
+    ]
+    return [project for project in found if project.id.lower() == id.lower()] or found
+
+
+def projects_below(folder: Path) -> list[Project]:
+    """The checkouts directly in a folder, and deeper ones that have been seen."""
+    roots = {*(entry.parent for entry in folder.glob("*/.git")), *(Path(clone.folder) for clone in known_clones())}
+    return [_project_at(root) for root in sorted(roots) if folder in root.parents and _is_checkout(root)]
+
+
+def relatives(project: Project) -> list[Project]:
+    """Other projects on this machine with the same first commit: a template, a copy, or this one by another name."""
+    clones = (clone for clone in known_clones() if clone.first_commit in project.former_ids)
+    return [other for other in map(_last_known, clones) if other.id not in project.ids]
+
+
+def _is_checkout(folder: Path) -> bool:
+    return os.path.exists(folder / ".git")
+
+
+def _last_known(clone: Clone) -> Project:
+    if _is_checkout(folder := Path(clone.folder)):
+        return _project_at(folder)
+    id, *former = *clone.called, *clone.borrowed, folder.as_posix()
+    return Project(id, folder, tuple(former))
+
+
+def _project_at(root: Path, passed: tuple[str, ...] = ()) -> Project:
+    """`passed` are the clones that were made from this one, which may be its source in turn."""
+    seen = clone = clone_at(root)
+    source = None
+    if clone.source not in ("", clone.folder, *passed) and _is_checkout(Path(clone.source)):
+        source = _project_at(Path(clone.source), (*passed, clone.folder))
+        clone = clone._replace(borrowed=list(source.ids))
+    is_borrowing = bool(clone.source and clone.borrowed)
+    own = clone.borrowed if is_borrowing else _own_ids(clone)
+    if not is_borrowing:
+        clone = clone._replace(called=list(dict.fromkeys((*own, *clone.called))))
+    if clone != seen:
+        keep(clone)
+
+    # A fork, or a mirror on another host. Any other remote may be anyone's.
+    upstream = clone.remotes.get("upstream", [])
+    mirrors = (id for ids in clone.remotes.values() if path_of(ids[0]) == path_of(own[0]) for id in ids)
+    former = (*own[1:], *_still_its_own(clone, own), *upstream, *mirrors, clone.first_commit)
+    ids = dict.fromkeys(filter(None, (own[0], *former, root.as_posix(), Path(clone.folder).as_posix())))
+    remotes = (id for ids in clone.remotes.values() for id in ids)
+    sources = source.kin if source else [Path(clone.source).as_posix()] if clone.source else []
+    kin = dict.fromkeys((*remotes, *clone.called, *clone.borrowed, *sources))
+    is_lost = clone.refused or bool(clone.source and not clone.borrowed and not os.path.exists(clone.source))
+    return Project(
+        own[0],
+        root,
+        tuple(ids)[1:],
+        in_git=True,
+        upstream=upstream[0] if upstream else source.upstream if source else "",
+        kin=tuple(name for name in kin if name not in ids),
+        unplaced=source.unplaced if source else is_lost and not is_address(own[0]),
     )
-    if not address:
-        return ""
-    path = re.split(r"[?#]", address[3])[0].strip("/").removesuffix(".git")
-    return f"{address[1] or address[2]}/{path}".lower()
 
 
-def _repository_ids(root: Path) -> list[str]:
-    """The remote's id and the root commit, cached until the repository's configuration changes."""
-    try:
-        config = (git.common_folder(root) / "config").stat()
-    except OSError:
+def _own_ids(clone: Clone) -> list[str]:
+    """What it is called now, the main id first."""
+    if ids := clone.remotes.get("origin") or next(iter(clone.remotes.values()), None):
+        return ids if names_its_host(ids[0]) else [*_with_host(ids[0]), *ids]
+    folder = Path(clone.folder).as_posix()
+    if not clone.first_commit:
+        return [folder]
+    # The first commit alone would join all that began from one template.
+    id = f"{Path(clone.source or clone.folder).name.removesuffix('.git').lower()}@{clone.first_commit[:12]}"
+    is_taken = not clone.source and id not in clone.called and any(id in other.called for other in _others(clone))
+    return [folder if is_taken else id]
+
+
+def _with_host(id: str) -> list[str]:
+    """The project behind an alias or a proxy, if just one on this machine has the same owner and name."""
+    addresses = (ids[0] for other in known_clones() for ids in other.remotes.values())
+    found = {address for address in addresses if names_its_host(address) and path_of(address) == path_of(id)}
+    return list(found) if len(found) == 1 and "/" in path_of(id) else []
+
+
+def _still_its_own(clone: Clone, own: list[str]) -> list[str]:
+    """Its former ids, less those that another clone has a claim to: it may be a template's, and not a former name."""
+    if not (former := [id for id in clone.called if id not in own]):
         return []
-    cache = cache_folder() / "projects" / f"{config.st_dev}-{config.st_ino}-{config.st_ctime_ns}"
-    with suppress(FileNotFoundError):
-        return cache.read_text(encoding="utf-8").splitlines()
-    roots = git.decode(git.attempt(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD").stdout).split()
-    ids = [found for found in (_remote(root), *roots[-1:]) if found]
-    if roots:
-        with suppress(OSError):  # a sandbox may forbid the cache
-            write_atomic(cache, "\n".join(ids), durable=False)
-    return ids
+    for other in _others(clone):
+        if set(former).isdisjoint(other.called):
+            continue
+        exists = _is_checkout(Path(other.folder))
+        now = (_own_ids(clone_at(Path(other.folder))) if exists else other.called)[0]
+        is_only_behind = now in former and (not exists or Path(now).name == Path(own[0]).name)
+        if now not in own and not is_only_behind:
+            former = [id for id in former if id not in other.called]
+    return former
 
 
-def _remote(root: Path) -> str:
-    lines = git.decode(git.attempt(root, "remote", "--verbose").stdout).splitlines()
-    remotes = {
-        words[0]: remote_id(words[1]) for words in map(str.split, lines) if words[-1:] != ["(push)"] and words[1:]
-    }
-    return remotes.get("origin") or next(filter(None, remotes.values()), "")
+def _others(clone: Clone) -> list[Clone]:
+    return [other for other in known_clones() if other.folder != clone.folder]
 
 
 def head_mark(root: Path) -> str:

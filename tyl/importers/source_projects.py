@@ -7,12 +7,13 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from tyl.host.addresses import canonical, remote_id
 from tyl.host.client_folders import claude_folder
 from tyl.host.errors import TylError
-from tyl.host.projects import Project, find_project, remote_id
+from tyl.host.projects import Project, find_project
 from tyl.host.settings import machine_settings
-from tyl.sessions.hold import explain_hold, held_owner
 from tyl.sessions.payloads import Payload, is_path
+from tyl.vault.hold import why_held
 from tyl.vault.notes.note import UNKNOWN_PROJECT
 from tyl.vault.vault import OFF, Caller, absolute, default_root, route
 
@@ -69,7 +70,7 @@ class Projects:
         if Path(wanted).expanduser().is_dir():
             project = find_project(absolute(wanted)) or UNKNOWN
         elif re.match(r"[^./~].*/.+/.|.+@.+:.", wanted):
-            project = self.with_id(remote_id(wanted) or wanted.lower())
+            project = self.with_id(canonical(remote_id(wanted) or wanted.lower()))
         else:
             project = self.named(wanted)
         if is_unknown(project):
@@ -92,8 +93,7 @@ class Projects:
             root = absolute(routed) if routed else default_root()
             if root != self.caller.vault.root:
                 return f"{name} belongs in {root}; import it there, with --vault"
-        owner = held_owner(self.caller._replace(project=project)) if project.in_git else ""
-        return explain_hold(owner).rstrip(".") if owner else ""
+        return why_held(self.caller.vault, project).rstrip(".") if project.in_git else ""
 
     @cached_property
     def _checkouts(self) -> dict[str, Path]:

@@ -1,6 +1,7 @@
 """Answer one tool call: check its arguments, find its session, and turn a failure into a message."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import mcp_types as types
@@ -15,6 +16,7 @@ from tyl.output.terminal import plain
 from tyl.primer.session_start import subagent_rules
 from tyl.search.search_model import current_model
 from tyl.sessions.catch_up import catch_up, wait_for_call
+from tyl.sessions.visits import at_its_place
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import current_session, latest_session
 from tyl.vault.vault import Author, Caller, find_caller
@@ -27,14 +29,19 @@ def warm() -> None:
 
 
 def call(
-    tool: types.Tool | None, params: types.CallToolRequestParams, client: str, folder: Path, chosen_vault: str | None
+    tool: types.Tool | None,
+    params: types.CallToolRequestParams,
+    client: str,
+    folders: Sequence[Path],
+    chosen_vault: str | None,
 ) -> types.CallToolResult:
     try:
         if tool is None:
             raise UsageError(f"There is no tool {params.name!r}; choose from {', '.join(TOOLS)}.")
         arguments = _checked(tool, params.arguments or {})
-        caller = find_caller(folder, Author(Source.AGENT, client), chosen_vault)
-        caller = caller._replace(author=caller.author._replace(session=_session(caller, params)))
+        start = find_caller(_still_there(folders), Author(Source.AGENT, client), chosen_vault)
+        start = start._replace(author=start.author._replace(session=_session(start, params)))
+        caller = at_its_place(start, chosen_vault)
         if "quote" in arguments:
             _catch_up(caller, params)
         report = TOOLS[tool.name](caller, arguments)
@@ -56,6 +63,17 @@ def rules(client: str, folder: Path, chosen_vault: str | None) -> str:
         if not isinstance(error, TylError):
             failures.record("MCP server", error)
         return ""
+
+
+def _still_there(folders: Sequence[Path]) -> Path:
+    """The server's folder, or once a worktree is removed, its clone."""
+    if not (folder := next(filter(os.path.isdir, folders), None)):
+        raise TylError(f"The folder that tyl's server was started in is gone ({folders[0]}); restart the client.")
+    try:
+        Path.cwd()
+    except FileNotFoundError:  # the worker and some libraries cannot start in a folder that was removed
+        os.chdir(folder)
+    return folder
 
 
 def _catch_up(caller: Caller, params: types.CallToolRequestParams) -> None:

@@ -15,6 +15,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from tyl import __version__
+from tyl.host.clones import main_checkout
 from tyl.host.errors import TylError
 lazy from tyl.mcp.calls import call, rules, warm
 
@@ -28,7 +29,7 @@ _WITH_HOOKS = frozenset(_CLIENTS.values())  # which give them the rules
 def serve(chosen_vault: str | None) -> None:
     listing = tomllib.loads(Path(__file__).with_name("tools.toml").read_text())
     tools = {name: _tool(name, **described) for name, described in listing["tools"].items()}
-    one_at_a_time = threading.Lock()
+    one_at_a_time, folders = threading.Lock(), _folders()
     answered = set(_WITH_HOOKS)
 
     def warm_up() -> None:
@@ -37,9 +38,9 @@ def serve(chosen_vault: str | None) -> None:
 
     def answer(params: types.CallToolRequestParams, client: str) -> types.CallToolResult:
         with one_at_a_time:
-            result = call(tools.get(params.name), params, client, _folder(), chosen_vault)
+            result = call(tools.get(params.name), params, client, folders, chosen_vault)
             # Many clients never show a server's instructions to their model.
-            if client not in answered and (told := rules(client, _folder(), chosen_vault)):
+            if client not in answered and (told := rules(client, folders[0], chosen_vault)):
                 result.content.append(types.TextContent(text=told))
             answered.add(client)
             return result
@@ -112,7 +113,10 @@ def _name_in(opening: types.JSONRPCRequest) -> str:
     return ""
 
 
-def _folder() -> Path:
-    """Cursor starts its servers outside the project, so `install` has it name the folder."""
+def _folders() -> list[Path]:
+    """The server's own, then those that stand in for it."""
+    # Cursor starts its servers outside the project, so `install` has it name the folder.
     named = os.environ.get("TYL_PROJECT_DIR", "")
-    return Path(named) if os.path.isdir(named) else Path.cwd()
+    folder = Path(named).absolute() if os.path.isdir(named) else Path.cwd()
+    roots = [root for root in (folder, *folder.parents) if os.path.exists(root / ".git")]
+    return [folder, *roots[:1], *map(main_checkout, roots[:1])]

@@ -1,6 +1,6 @@
 """What an agent or a subagent is told at the start of a session, in parts that each fit a hook's output."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ BACKGROUND_BYTES = 5200  # 1,500 tokens, at a cautious 3.5 bytes each
 USUAL_BYTES = 13_600  # key notes give way to keep a primer with many rules within this, and its fences
 FEWEST_KEY_BYTES = 600
 SHRINK_BYTES = 500
+ARRIVAL_BYTES = 7500
 
 
 class Primer(NamedTuple):
@@ -59,6 +60,17 @@ def build_primer(caller: Caller, *, after_compaction: bool = False) -> Primer:
 def subagent_rules(caller: Caller) -> Primer:
     rules = read_index(caller.vault, lambda index: find_rules(caller, index, injectable(caller)))
     return _fitted((), rules, rule_sections(rules, PARTS * PART_BYTES), (), "")
+
+
+def project_rules(caller: Caller, shown: Collection[str]) -> Primer:
+    """For an agent that has come into a project since its primer. It fits one part."""
+    scope = injectable(caller)._replace(projects=caller.serving_ids)
+    rules = read_index(caller.vault, lambda index: find_rules(caller, index, scope))
+    rules = rules._replace(checks=[check for check in rules.checks if check.note.path not in shown])
+    if not rules.checks or not caller.project:
+        return Primer((), (), 0, 0)
+    where = Section("", [f"These hold for the project in {clipped(str(caller.project.root), 300)}."])
+    return _fitted((where,), rules, rule_sections(rules, ARRIVAL_BYTES), (), "")
 
 
 def _fitted(

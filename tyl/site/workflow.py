@@ -10,9 +10,10 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from tyl.host import git
+from tyl.host.addresses import remote_id
 from tyl.host.errors import TylError, UsageError
 from tyl.host.files import bundled
-from tyl.host.projects import find_project, remote_id
+from tyl.host.projects import find_project
 from tyl.host.secrets.redact import redact
 from tyl.site.selection import HOW_TO_MARK, Audience, chosen_notes
 from tyl.vault.commits import Change, commit_files, commit_message, write_files, writing

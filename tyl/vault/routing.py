@@ -4,11 +4,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tyl.host.addresses import canonical, owner_of, remote_id
 from tyl.host.errors import TylError, UsageError
-from tyl.host.projects import Project, find_project, remote_id
+from tyl.host.projects import Project, find_project
 from tyl.host.settings import machine_settings
 from tyl.vault.commits import Change, save, writing
+from tyl.vault.hold import why_held
+from tyl.vault.index.freshness import read_index
 from tyl.vault.jobs import Job, ask
+from tyl.vault.lookalikes import lookalikes
 from tyl.vault.vault import (
     OFF,
     SETTINGS_FILE,
@@ -28,18 +32,23 @@ class Whereabouts(NamedTuple):
     folder: str
     vault: str  # its path, or "off"
     aliases: tuple[str, ...]
+    also_serves: tuple[str, ...] = ()  # former names and upstreams that have notes
+    may_be: tuple[str, ...] = ()  # projects whose notes are not served here until the user joins the two
+    held: str = ""  # why its sessions and notes wait
 
 
 def describe(folder: Path, chosen_vault: str | None) -> Whereabouts:
-    project = find_project(folder)
+    if not (project := find_project(folder)):
+        return Whereabouts(None, "", str(find_vault(chosen_vault).root), ())
     try:
         vault = find_vault(chosen_vault, project)
     except MemoryOffError:
-        where, aliases = OFF, tuple[str, ...]()
-    else:
-        where = str(vault.root)
-        aliases = tuple(name for name in vault.project_ids(project)[1:] if project and name not in project.former_ids)
-    return Whereabouts(project.id if project else None, str(project.root) if project else "", where, aliases)
+        return Whereabouts(project.id, str(project.root), OFF, ())
+    aliases = tuple(name for name in vault.project_ids(project) if name not in project.ids)
+    filed, may_be = read_index(vault, lambda index: (index.projects(), lookalikes(index, project)))
+    former = tuple(name for name in project.former_ids if name.lower() in filed)
+    held = "" if project.root == vault.root else why_held(vault, project)
+    return Whereabouts(project.id, str(project.root), str(vault.root), aliases, former, tuple(may_be), held)
 
 
 def use_vault(
@@ -53,7 +62,7 @@ def use_vault(
     if pattern.startswith("."):
         pattern = (folder / pattern).resolve().as_posix()
     if pattern := remote_id(pattern) or pattern:
-        owner = "" if pattern.startswith(("~", "/")) else "/".join(pattern.split("/")[:2])
+        owner = "" if pattern.startswith(("~", "/")) else owner_of(canonical(pattern.lower()))
     else:
         owner = _required(project).owner
         if not (pattern := owner if whole_owner else _required(project).id):
@@ -83,12 +92,17 @@ def allow_all_owners(caller: Caller) -> None:
 def add_alias(caller: Caller, other: str) -> None:
     """In `tyl.toml`, so that it holds on every machine."""
     require_person(caller, "join two projects")
-    vault, project, other = caller.vault, _required(caller.project), remote_id(other) or other.strip().lower()
+    vault, project, other = (
+        caller.vault,
+        _required(caller.project),
+        canonical(remote_id(other)) or other.strip().lower(),
+    )
     if not other:
         raise UsageError("The id is empty; `tyl project` in the other project shows it.")
     with writing(vault):
         vault.settings.forget()
-        if other not in caller.project_ids:
+        # A former name is known to this clone only, so it is written down too.
+        if other not in vault.project_ids(project._replace(former_ids=())):
             key = ("aliases", project.id)
             text = vault.settings.changed(key, [*vault.settings.get(key, []), other])
             save(vault, {SETTINGS_FILE: text}, Change(f"Join {other} with {project.id}", "alias", caller.author))

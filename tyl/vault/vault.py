@@ -1,6 +1,7 @@
 """Find a vault, say where things are in it, and say who is asking of it."""
 
 import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +12,11 @@ lazy from fnmatch import fnmatchcase
 lazy from unicodedata import normalize
 
 from tyl.host import git, local_state
+from tyl.host.addresses import canonical, is_address, names_its_host, path_of, remote_id
+from tyl.host.clones import known_clones, main_checkout
 from tyl.host.errors import TylError
 from tyl.host.files import is_plain
-from tyl.host.projects import Project, find_project, remote_id
+from tyl.host.projects import Project, find_project, projects_called
 from tyl.host.settings import Settings, machine_settings
 from tyl.vault.notes.note import NO_PROJECT, Source
 
@@ -117,7 +120,7 @@ class Vault:
 
     def project_ids(self, project: Project | None) -> tuple[str, ...]:
         """Every id under which notes of this project may be filed."""
-        ids = dict.fromkeys((project.id, *project.former_ids) if project else ())
+        ids = dict.fromkeys(project.ids if project else ())
         groups = [{name, *self.settings.get(("aliases", name), [])} for name in self.settings.keys("aliases")]
         while joined := [group for group in groups if not group.isdisjoint(ids) and not group.issubset(ids)]:
             ids.update(dict.fromkeys(sorted(joined[0])))
@@ -129,8 +132,7 @@ class Vault:
 
     def record_checkout(self, project: Project) -> None:
         """A worktree stands for its clone, which outlasts it."""
-        common = git.common_folder(project.root)
-        root = common.parent if common.name == ".git" else project.root
+        root = main if ((main := main_checkout(project.root)) / ".git").is_dir() else project.root
         if root.is_dir() and self.local.get(("checkouts", project.id), "") != str(root):
             self.local.set(("checkouts", project.id), str(root))
 
@@ -174,15 +176,50 @@ def new_machine_name() -> str:
 
 
 def route(project: Project | None) -> str:
-    """The vault, or OFF, that this machine's settings send a project to; the most specific pattern wins."""
+    """The vault, or OFF, that this machine's settings send a project to.
+
+    The most specific pattern wins. Unless it names the project itself, a project that is off by any other name is off.
+    """
     if project is None or not (routes := _routes()):
         return ""
-    names = [_folded(name) for name in (project.id, *project.former_ids, project.root.as_posix())]
+    own = [_folded(project.id), _folded(project.root.as_posix())]
+    if exact := [name for name in own if name in routes]:
+        return routes[max(exact, key=len)]
+    ids = [*own, *map(_folded, project.former_ids)]
+    hosts = {glob.partition("/")[0] for glob in routes if is_address(glob)}
+    unsure = [*map(_folded, project.kin)]
+    if project.has_remote and not names_its_host(project.id):
+        unsure += [f"{host}/{path_of(project.id)}" for host in hosts]
+    addresses = [name for name in ids if is_address(name) and name != own[0]]
+    if any(_best_route(routes, [name]) == OFF for name in (*addresses, *unsure)):
+        return OFF
+    return _best_route(routes, ids)
+
+
+def _best_route(routes: Mapping[str, str], names: Sequence[str]) -> str:
     for glob in sorted(routes, key=lambda glob: (glob in names, len(glob)), reverse=True):
         for name in names:
             if f"{name}/".startswith(f"{glob}/") or fnmatchcase(name, glob) or fnmatchcase(name, f"{glob}/*"):
                 return routes[glob]
     return ""
+
+
+def is_any_off() -> bool:
+    return OFF in _routes().values()
+
+
+def switched_off(vault: Vault, ids: Callable[[], Iterable[str]]) -> set[str]:
+    """Of the ids that notes are filed under, in lower case, those of projects that are off."""
+    if not is_any_off():
+        return set()
+    clones, checkouts, off = known_clones(), {name.lower(): root for name, root in vault.checkouts().items()}, set()
+    for id in ids():
+        projects = projects_called(id, clones) or [Project(id, checkouts.get(id, Path(id)), (canonical(id),))]
+        for project in projects:
+            if route(project) == OFF:
+                off.add(id)
+                off.update(name.lower() for name in vault.project_ids(Project(id, project.root)))
+    return off
 
 
 def _routes() -> dict[str, str]:
@@ -197,7 +234,7 @@ def _routes() -> dict[str, str]:
         routes[_folded(os.path.realpath(glob) if os.path.isabs(glob) else glob)] = (
             OFF if target.lower() == OFF else target and str(_from_home(target))
         )
-    return routes
+    return {canonical(glob): target for glob, target in routes.items()} | routes
 
 
 def _folded(name: str) -> str:
@@ -234,9 +271,22 @@ def absolute(path: str) -> Path:
 
 
 def find_caller(folder: Path, author: Author, chosen_vault: str | None = None) -> Caller:
-    project = find_project(folder)
+    return caller_in(find_project(folder), author, chosen_vault)
+
+
+def caller_in(project: Project | None, author: Author, chosen_vault: str | None = None) -> Caller:
     vault = find_vault(chosen_vault, project)
     return Caller(vault, None if project and project.root == vault.root else project, author)
+
+
+def project_named(vault: Vault, id: str, folder: str = "") -> Project:
+    """From what was recorded. The folder may have been a worktree that is gone, or hold another project by now."""
+    checkout = vault.checkouts().get(id)
+    for place in filter(os.path.isdir, (folder, checkout or "")):
+        if (found := find_project(Path(place))) and id in (*found.ids, *found.kin):
+            return found
+    unseen = Project(id, Path(folder or checkout or id), (canonical(id),))
+    return next(iter(projects_called(id, known_clones())), unseen)
 
 
 def require_person(caller: Caller, deed: str) -> None:

@@ -7,9 +7,10 @@ import time
 import pytest
 
 from tests.harness.mock_model import HttpError
-from tests.sessions.crystallizing.scene import WORK, Scene, reading
+from tests.sessions.crystallizing.scene import WORK, reading
 from tyl.host import failures
 from tyl.host.models.usage import Trigger
+from tyl.host.projects import find_project
 from tyl.host.settings import machine_settings
 from tyl.remember.draft import Draft
 from tyl.remember.saving import remember
@@ -17,8 +18,8 @@ from tyl.sessions.crystallizing.batch import count_calls, crystallize, set_aside
 from tyl.sessions.crystallizing.due import IDLE_SECONDS, crystallize_pending, has_pending
 from tyl.sessions.crystallizing.progress import read_progress, write_progress
 from tyl.sessions.crystallizing.readiness import MOST_FAILURES
-from tyl.sessions.hold import held_owner
 from tyl.sessions.vendor import has_same_vendor, record_vendor
+from tyl.vault.hold import why_held
 from tyl.vault.session_folders import list_sessions, session_folder
 from tyl.vault.vault import Vault
 
@@ -153,14 +154,14 @@ def test_events_are_pruned_90_days_after_crystallizing_and_never_before_it(scene
 def held(scene):
     """A session of a new owner, in a vault with a remote."""
     scene.box.git("init", "-q", "--bare", "remote.git", cwd=scene.box.home)
-    assert held_owner(scene.agent()) == ""
+    assert why_held(scene.vault, scene.agent().project) == ""
     scene.box.git("remote", "add", "origin", scene.box.home / "remote.git")
     scene.play(*WORK)
     return scene
 
 
 def test_a_new_owner_is_held_even_after_an_agent_saves_a_note_there(held):
-    assert held_owner(held.agent()) == "example.com/acme"
+    assert why_held(held.vault, held.agent().project).startswith("example.com/acme is new")
     remember(held.agent(), Draft("The uploader retries."))
     assert work_off(held) == set()
     assert "tyl project use" in held.crystallize().reason
@@ -178,7 +179,7 @@ def test_an_owner_with_notes_in_the_vault_is_not_new(held):
 
 
 def test_a_project_without_an_owner_is_not_held(held):
-    assert held_owner(Scene(held.box, held.box.project("local", remote=False)).agent()) == ""
+    assert why_held(held.vault, find_project(held.box.project("local", remote=False))) == ""
 
 
 @pytest.mark.parametrize("command", [["allow-all"], ["use", "~/tyl"]])

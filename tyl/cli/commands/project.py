@@ -28,7 +28,9 @@ def arguments(parser: ArgumentParser) -> None:
         "--match", default="", metavar="PATTERN", help="for the remotes or folders that fit, such as '~/work/*'"
     )
     alias = actions.add(
-        "alias", "Join this project with a fork, or with its former name.", "tyl project alias github.com/acme/old-name"
+        "alias",
+        "Join this project with another name for it, on every machine.",
+        "tyl project alias github.com/acme/old-name",
     )
     alias.add_argument("id", metavar="ID", help="the other project's id or remote address")
     actions.add(
@@ -51,4 +53,8 @@ def run(args: Namespace) -> Report:
         "vault": found.vault,
     }
     rows["also known as"] = ", ".join(found.aliases)
+    rows["also has the notes of"] = ", ".join(found.also_serves)
+    if found.may_be:
+        rows["may be the same as"] = f"{', '.join(found.may_be)}; if so, run `tyl project alias ID`"
+    rows["held"] = found.held
     return Report(found, table((key, value) for key, value in rows.items() if value))

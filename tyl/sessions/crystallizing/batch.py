@@ -1,6 +1,5 @@
 """Crystallize some sessions, whatever state each is in, and report what became of them."""
 
-import os
 import time
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
@@ -23,9 +22,10 @@ from tyl.sessions.crystallizing.model_request import pieces
 from tyl.sessions.crystallizing.progress import Progress, log_size, read_progress, settle, unsettle, write_progress
 from tyl.sessions.crystallizing.readiness import agent_of, model_for, why_waiting
 from tyl.sessions.vendor import carry_vendor
+from tyl.sessions.visits import carry_visits, session_destination
 from tyl.vault.events import Event, append, read_events
 from tyl.vault.session_folders import Session, delete_session, is_known
-from tyl.vault.vault import OFF, Caller, Vault, absolute, find_vault, route
+from tyl.vault.vault import OFF, Caller, Vault, find_vault
 
 FIRST_RETRY_SECONDS = 300  # and four times as long after each further failure
 _LOCK_WAIT_SECONDS = 1800
@@ -65,7 +65,7 @@ def count_calls(vault: Vault, sessions: Iterable[Session]) -> int:
     calls = 0
     for session in sessions:
         caller = agent_of(vault, session)
-        if _destination(caller) or why_waiting(caller, session, Trigger.APPROVED):
+        if session_destination(caller) or why_waiting(caller, session, Trigger.APPROVED):
             continue
         unread = read_events(vault, session.id)[read_progress(vault, session.id).events :]
         if model_for(vault, session, Trigger.APPROVED) and _is_worth_reading(unread, has_model=True):
@@ -109,7 +109,7 @@ def _crystallize(
 ) -> tuple[SessionOutcome, str]:
     catch_up(vault := caller.vault, session.id)
     size = log_size(vault, session.id)
-    if destination := _destination(caller):
+    if destination := session_destination(caller):
         return SessionOutcome.SKIPPED, _send_away(caller, session, destination)
     events, progress = read_events(vault, session.id), read_progress(vault, session.id)
     is_under_way = progress.paid or progress.error
@@ -150,22 +150,16 @@ def _back_off(vault: Vault, session: Session, error: Exception, trigger: Trigger
     write_progress(vault, session.id, failed)
 
 
-def _destination(caller: Caller) -> str:
-    """Where the user has sent the project since the session was captured: another vault, OFF, or nowhere."""
-    routed, here = route(caller.project), caller.vault.root
-    stays = here in (absolute(path) for path in (routed, os.environ.get("TYL_VAULT")) if path)
-    return routed if routed == OFF or not stays else ""
-
-
 def _send_away(caller: Caller, session: Session, destination: str) -> str:
     if destination == OFF:
         set_aside(caller.vault, session)
-        return "Memory is off for its project."
+        return "Memory is off for a project that it was in, or is kept in another vault."
     other = find_vault(destination)
     # The session may have gone on in the other vault, and a log only grows at its end.
     name = f"{session.id}-earlier" if is_known(other, session.id) else session.id
     moved = Caller(other, caller.project, caller.author._replace(session=name))
     carry_vendor(caller.vault, session, moved)
+    carry_visits(caller, moved)
     for event in read_events(caller.vault, session.id)[read_progress(caller.vault, session.id).events :]:
         append(moved, event)
     delete_session(caller.vault, session.id)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tyl.sessions.crystallizing.progress import read_progress, session_folders, settled_at
-from tyl.sessions.hold import held_owner
 from tyl.vault.session_folders import Session, delete_session, read_session_in
 from tyl.vault.vault import Vault
 lazy from tyl.host.models.usage import Trigger
 lazy from tyl.sessions.crystallizing.batch import crystallize
 lazy from tyl.sessions.crystallizing.readiness import agent_of, why_waiting
+lazy from tyl.vault.hold import why_held
 
 IDLE_SECONDS = 30 * 60  # after which a session that never ended is taken to have been killed
 KEPT_SECONDS = 90 * 86400
@@ -41,7 +41,8 @@ def _due(vault: Vault) -> Iterator[Session]:
         is_over = session.ended or now - session.last_activity >= IDLE_SECONDS
         if not is_over or session.project in held or read_progress(vault, session.id).retry_at > now:
             continue
-        if held_owner(caller := agent_of(vault, session)):
+        project = (caller := agent_of(vault, session)).project
+        if project and project.in_git and project.id == session.project and why_held(vault, project):
             held.add(session.project)
         elif not why_waiting(caller, session, Trigger.AUTOMATIC):
             yield session

@@ -1,14 +1,13 @@
 """Whether a session that is over can be crystallized now, as whose work, and by which model."""
 
 import time
-from pathlib import Path
 
 from tyl.host.models.model_choice import Model, Provider, chosen_provider, missing_program
 from tyl.host.models.usage import Trigger, why_stopped
-from tyl.host.projects import Project, find_project
 from tyl.sessions.crystallizing.progress import read_progress
-from tyl.sessions.hold import explain_hold, held_owner
 from tyl.sessions.vendor import has_same_vendor, session_model
+from tyl.sessions.visits import project_of, session_destination, withholding
+from tyl.vault.hold import why_withheld
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import Session
 from tyl.vault.vault import Author, Caller, Vault
@@ -19,8 +18,8 @@ MOST_FAILURES = 6
 
 def why_waiting(caller: Caller, session: Session, trigger: Trigger) -> str:
     """Why a session cannot be crystallized now; empty if it can."""
-    if owner := held_owner(caller):
-        return explain_hold(owner)
+    if not session_destination(caller) and (project := withholding(caller)):
+        return why_withheld(caller.vault, project)
     if (program := missing_program(session.client)) and time.time() - session.last_activity <= VENDOR_WAIT_SECONDS:
         return (
             f"`{program}` was not found; install it and run `tyl install {session.client}`, or choose a provider with "
@@ -46,18 +45,7 @@ def model_for(vault: Vault, session: Session, trigger: Trigger) -> Model | None:
 
 
 def agent_of(vault: Vault, session: Session) -> Caller:
-    return Caller(vault, _project(vault, session), Author(Source.AGENT, session.client, session.id))
-
-
-def _project(vault: Vault, session: Session) -> Project | None:
-    """Its folder may have been a worktree that is gone, or hold another project by now."""
-    if not session.project:
-        return None
-    for folder in (Path(session.folder), vault.checkouts().get(session.project)):
-        found = find_project(folder) if folder and folder.is_dir() else None
-        if found and session.project in (found.id, *found.former_ids):
-            return found
-    return Project(session.project, Path(session.folder))
+    return Caller(vault, project_of(vault, session), Author(Source.AGENT, session.client, session.id))
 
 
 def _is_elsewhere(vault: Vault, session: Session) -> bool:

@@ -11,7 +11,7 @@ from tyl.search.documents import Filter, Match
 from tyl.search.search_model import SearchModel
 from tyl.vault.notes.links import link_key, resolve_link
 from tyl.vault.notes.note import CHRONICLE_TYPES, PEOPLE_TYPES, RELATIONS, Evidence, Link, Note, Problem, Source, Status
-from tyl.vault.vault import Caller, Vault
+from tyl.vault.vault import Caller, Vault, switched_off
 lazy from tyl.search.engine import Engine
 
 LINK_KINDS = ("link", *RELATIONS)
@@ -38,8 +38,9 @@ class Scope(NamedTuple):
     federations: tuple[str, ...] = ()
     statuses: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
+    off: bool = True  # also the notes of projects that are off
 
-    def as_filter(self) -> Filter:
+    def as_filter(self, off: Iterable[str] = ()) -> Filter:
         wanted = [
             *(("tag", (tag,)) for tag in self.tags),
             ("project", self.projects),
@@ -49,6 +50,7 @@ class Scope(NamedTuple):
             ("source", self.sources),
         ]
         unwanted = [_facet("type", name) for name in self.without_types]
+        unwanted += [_facet("project", name) for name in sorted(off)]
         unwanted += [] if self.private else [PRIVATE]
         unwanted += [] if self.people else [_facet("federation", "people")]
         return Filter(tuple(tuple(_facet(key, v) for v in values) for key, values in wanted if values), tuple(unwanted))
@@ -79,7 +81,7 @@ class Index:
 
     def notes(self, scope: Scope, limit: int = -1, *, pinned: bool = False) -> list[Note]:
         """Newest first."""
-        where, values = _where(scope)
+        where, values = _where(scope, self._filter(scope))
         # To save itself a sort, SQLite would rather go through all projects' notes of a type.
         by = "notes_pinned" if pinned else "notes_by_project" if scope.types and scope.projects else ""
         source = f"notes INDEXED BY {by}" if by else "notes"
@@ -89,7 +91,7 @@ class Index:
 
     def changed_since(self, scope: Scope, seconds: float) -> list[Note]:
         """Newest first."""
-        where, values = _where(scope)
+        where, values = _where(scope, self._filter(scope))
         chosen = f"SELECT rowid FROM notes INDEXED BY notes_by_project WHERE {where} AND modified > ?"
         return self._select(f"WHERE rowid IN ({chosen}) ORDER BY modified DESC", *values, int(seconds * 1e9))
 
@@ -100,12 +102,12 @@ class Index:
         return [path for (path,) in self.db.execute(query, (json.dumps(sorted(paths)), f"\nstatus:{Status.CURRENT}\n"))]
 
     def count(self, scope: Scope) -> int:
-        where, values = _where(scope)
+        where, values = _where(scope, self._filter(scope))
         return int(self.db.execute(f"SELECT count(*) FROM notes WHERE {where}", values).fetchone()[0])
 
     def facet_counts(self, scope: Scope) -> dict[str, int]:
         """How many notes have each facet, such as `type:rule` or `project:`."""
-        where, values = _where(scope)
+        where, values = _where(scope, self._filter(scope))
         counts: dict[str, int] = {}
         for facets, count in self.db.execute(f"SELECT facets, count(*) FROM notes WHERE {where} GROUP BY 1", values):
             for facet in facets.strip("\n").split("\n"):
@@ -117,13 +119,14 @@ class Index:
         return [name for (name,) in self.db.execute("SELECT DISTINCT project FROM notes WHERE project != ''")]
 
     def admits(self, scope: Scope, note: Note) -> bool:
-        return scope.admits(note, self.vault.is_private(note.path))
+        is_hidden = not scope.off and note.project.lower() in self._off
+        return not is_hidden and scope.admits(note, self.vault.is_private(note.path))
 
     def search(
         self, query: str, scope: Scope, limit: int, *, confident_only: bool = False, by_meaning: bool = True
     ) -> list[tuple[Note, Match]]:
         matches = self.engine.search(
-            query, scope.as_filter(), limit, confident_only=confident_only, by_meaning=by_meaning
+            query, self._filter(scope), limit, confident_only=confident_only, by_meaning=by_meaning
         )
         return [(note, match) for match in matches if (note := self.note(match.key))]
 
@@ -227,6 +230,13 @@ class Index:
         """Few notes are, and each one that is served has to be checked."""
         return {key for (key,) in self.db.execute("SELECT key FROM keys WHERE kind IN (?, ?)", DISPUTES)}
 
+    @cached_property
+    def _off(self) -> set[str]:
+        return switched_off(self.vault, self.projects)
+
+    def _filter(self, scope: Scope) -> Filter:
+        return scope.as_filter(() if scope.off else self._off)
+
     def _select(self, clause: str, *values: object) -> list[Note]:
         return [unpack(record) for (record,) in self.db.execute(f"SELECT record FROM notes {clause}", values)]
 
@@ -241,8 +251,7 @@ def _engine(folder: Path, model: SearchModel | None, build: int) -> Engine:
     return Engine(folder, model)
 
 
-def _where(scope: Scope) -> tuple[str, list[str]]:
-    where = scope.as_filter()
+def _where(scope: Scope, where: Filter) -> tuple[str, list[str]]:
     clauses = [f"({' OR '.join(['instr(facets, ?)'] * len(group))})" for group in where.all_of]
     clauses += ["NOT instr(facets, ?)"] * len(where.none_of)
     values = [f"\n{facet}\n" for group in (*where.all_of, where.none_of) for facet in group]
@@ -276,7 +285,7 @@ def unpack(record: str) -> Note:
 
 def visible_to(caller: Caller) -> Scope:
     """All that the caller may ask for."""
-    return Scope(private=True) if caller.is_person else Scope(people=not caller.vault.people_locked)
+    return Scope(private=True) if caller.is_person else Scope(people=not caller.vault.people_locked, off=False)
 
 
 def injectable(caller: Caller) -> Scope:

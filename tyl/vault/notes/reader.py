@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
+from tyl.host.addresses import canonical
 from tyl.vault.notes.body import WIKILINK, outline, split_wikilink
 from tyl.vault.notes.conflict_markers import CONFLICT_MARKERS, sides
 from tyl.vault.notes.header import Header, cut, has_own_key, read_header
@@ -136,7 +137,9 @@ def _field(key: str, value: Any, texts: list[str]) -> object:
                 return iso_date(texts[0])
             except ValueError as error:
                 raise ValueError(f"{error}; write it as YYYY-MM-DD") from None
-        case "project" | "commit":
+        case "project":
+            return id if (id := canonical(texts[0].lower())) != texts[0].lower() else texts[0]
+        case "commit":
             return texts[0]
         case "source":
             return _CHOICES[key].get(texts[0].lower(), Source.SYSTEM)

@@ -15,6 +15,7 @@ nav:
       - settings.md
       - vault-format.md
       - reliability.md
+      - reference/projects.md
       - reference/clients.md
       - reference/import.md
       - reference/learning.md

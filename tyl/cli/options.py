@@ -16,7 +16,7 @@ lazy from tyl.host.messages import one_line
 lazy from tyl.output.terminal import agrees, is_interactive
 lazy from tyl.recall.answers import Filters
 lazy from tyl.recall.lookup import NoteLookupError
-lazy from tyl.sessions.visits import at_its_place
+lazy from tyl.sessions.visits import at_its_place, hold_back_writes
 lazy from tyl.vault.notes.reader import iso_date
 
 MAX_INPUT_BYTES = 2_000_000
@@ -59,7 +59,7 @@ def caller_of(args: argparse.Namespace) -> Caller:
     if caller.author.session and not (caller.project and caller.project.in_git):
         caller = at_its_place(caller, args.vault)
     args.used_vault = caller.vault
-    return caller
+    return caller if caller.is_person else hold_back_writes(caller)
 
 
 class _Joined(argparse.Action):

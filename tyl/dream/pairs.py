@@ -40,6 +40,7 @@ from tyl.dream.survey import KNOWLEDGE, Survey, is_knowledge, says_something
 from tyl.host.models.ask import Answer
 from tyl.review.proposals import Idea, ProposalKind
 from tyl.search.terms import key_terms
+from tyl.vault.held_notes import HeldNotes
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index
 from tyl.vault.notes.links import link_key
@@ -222,10 +223,10 @@ def overlap(one: frozenset[str], other: frozenset[str]) -> float:
 
 def _nearest(index: Index, note: Note) -> list[Pair]:
     scope = KNOWLEDGE._replace(statuses=(Status.CURRENT,), projects=("", note.project))
-    pairs = []
+    pairs, held = [], HeldNotes(index.vault)
     for other, match in index.search(text_of(note)[:QUERY_CHARACTERS], scope, SEARCHED)[:SEARCHED]:
         # Exact duplicates have their own proposal, which may have been rejected. A note is its own duplicate.
-        if is_knowledge(other) and not is_duplicate(note, other):
+        if is_knowledge(other) and not is_duplicate(note, other) and not held.project(other.path):
             ours, theirs = words_of(note), words_of(other)
             pair = Pair(note, other, overlap(ours, theirs), len(ours & theirs))
             is_close = match.confident or (pair.overlap >= NOMINATED_OVERLAP and pair.shared >= 2)

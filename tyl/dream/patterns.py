@@ -24,6 +24,7 @@ from tyl.dream.survey import KNOWLEDGE, Survey, is_knowledge
 from tyl.host.messages import one_line
 from tyl.review.proposals import Idea, ProposalKind
 from tyl.sessions.crystallizing.model_request import block
+from tyl.vault.held_notes import HeldNotes
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index
 from tyl.vault.notes.names import title_of
@@ -77,7 +78,8 @@ def _nearest(plan: DreamPlan, project: str, texts: Sequence[str]) -> list[Note]:
     scope = KNOWLEDGE._replace(projects=("", project), statuses=())
 
     def search(index: Index) -> list[list[Note]]:
-        return [[note for note, _ in index.search(text, scope, MOST_KNOWN) if is_knowledge(note)] for text in texts]
+        held, found = HeldNotes(plan.vault), (index.search(text, scope, MOST_KNOWN) for text in texts)
+        return [[note for note, _ in hits if is_knowledge(note) and not held.project(note.path)] for hits in found]
 
     ranks = zip_longest(*read_index(plan.vault, search))
     return list({note.path: note for rank in ranks for note in rank if note}.values())[:MOST_KNOWN]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tyl.host.messages import one_line
 from tyl.search.terms import key_terms
+from tyl.vault.hand_edits import held_back
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, Scope
 from tyl.vault.notes.body import WIKILINK, split_wikilink
@@ -53,7 +54,10 @@ class Survey(NamedTuple):
 
 
 def survey(vault: Vault) -> Survey:
-    return read_index(vault, _survey)
+    """Without held notes, which a dream's report and proposals would take off the machine."""
+    found, held = read_index(vault, _survey), {each.path for each in held_back(vault)}
+    cues = [cue for cue in found.cues if not any(path.endswith(f"/{cue.source}.md") for path in held)]
+    return found._replace(knowledge=[note for note in found.knowledge if note.path not in held], cues=cues)
 
 
 def is_knowledge(note: Note) -> bool:

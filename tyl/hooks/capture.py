@@ -8,7 +8,7 @@ lazy from zlib import adler32, crc32
 from tyl.clients.known import fired_file
 from tyl.host.projects import find_project
 from tyl.sessions.payloads import Hook
-from tyl.sessions.visits import at_its_place, note_visits
+from tyl.sessions.visits import at_its_place, hold_back_writes, note_visits
 from tyl.vault import session_folders
 from tyl.vault.events import Event, EventKind, append
 from tyl.vault.notes.note import Source
@@ -67,7 +67,8 @@ def record_vault_edits(author: Author, hook: Hook) -> str:
     told = []
     for file in map(Path, hook.event.files if hook.event.changed else ()):
         if file.suffix.lower() == ".md" and (root := next(filter(_is_vault, file.parents), None)):
-            told.append(record_agent_edit(Caller(Vault(root), find_project(hook.folder), author), file, hook.original))
+            caller = hold_back_writes(Caller(Vault(root), find_project(hook.folder), author))
+            told.append(record_agent_edit(caller, file, hook.original))
             start.start_if_asked(Vault(root))
     return "\n".join(filter(None, told))
 

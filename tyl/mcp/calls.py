@@ -16,7 +16,7 @@ from tyl.output.terminal import plain
 from tyl.primer.session_start import subagent_rules
 from tyl.search.search_model import current_model
 from tyl.sessions.catch_up import catch_up, wait_for_call
-from tyl.sessions.visits import at_its_place
+from tyl.sessions.visits import at_its_place, hold_back_writes
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import current_session, latest_session
 from tyl.vault.vault import Author, Caller, find_caller
@@ -41,7 +41,7 @@ def call(
         arguments = _checked(tool, params.arguments or {})
         start = find_caller(_still_there(folders), Author(Source.AGENT, client), chosen_vault)
         start = start._replace(author=start.author._replace(session=_session(start, params)))
-        caller = at_its_place(start, chosen_vault)
+        caller = hold_back_writes(at_its_place(start, chosen_vault))
         if "quote" in arguments:
             _catch_up(caller, params)
         report = TOOLS[tool.name](caller, arguments)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
+from tyl.vault.held_notes import HeldNotes
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, Scope, visible_to
 from tyl.vault.logs import appended, read_log
@@ -69,7 +70,7 @@ def read_memo(caller: Caller, wanted: str) -> OpenedMemo:
     vault = caller.vault
     with writing(vault):
         note = _find(caller, wanted)
-        if not as_memos(vault, [note])[0].read:
+        if not as_memos(vault, [note])[0].read and not HeldNotes(vault).project(note.path):
             save(vault, appended(vault, LOG, {"note": note.name}), Change(f"Read: {note.title}", "read", caller.author))
     return OpenedMemo(as_memos(vault, [note])[0], note.body)
 

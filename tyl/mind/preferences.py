@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tyl.host import clock
 from tyl.host.errors import TylError
 from tyl.host.messages import counted, one_line
+from tyl.vault.held_notes import require_unheld_session
 from tyl.vault.logs import appended, read_log
 from tyl.vault.vault import Caller, Vault
 lazy from tyl.remember.draft import Draft, cleaned
@@ -139,6 +140,7 @@ def _read(vault: Vault) -> list[_Logged]:
 
 
 def _log(caller: Caller, subject: str, facts: list[dict[str, object]]) -> None:
+    require_unheld_session(caller.vault)
     save(caller.vault, appended(caller.vault, LOG, *facts), Change(subject, "prefer", caller.author))
 
 

@@ -10,6 +10,7 @@ from tyl.remember.saving import may_change
 from tyl.review.proposals import Idea, ProposalKind
 from tyl.review.proposing import propose
 from tyl.vault.commits import Change, save, write_files, writing
+from tyl.vault.held_notes import held_session
 from tyl.vault.notes.note import Source
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.writer import new_note, with_properties
@@ -38,6 +39,8 @@ def record_agent_edit(caller: Caller, file: Path, before: str | None = None) -> 
         if may_change(caller, old or note) and may_change(caller, note):
             save(vault, {path: after}, Change(f"Edit: {note.title}", "edit", caller.author))
             return ""
+        if held_session(vault):
+            return f"tyl: {path} is the user's, so your edit was taken back."
         reason = "An agent edited this file, and only the user may make such a change."
         propose(
             vault,

@@ -18,6 +18,8 @@ from tyl.remember.matching import NEVER_MATCHED, REPEATS_LOG, UNCHECKED, Matches
 from tyl.remember.news import announce, quoted
 from tyl.remember.people_notes import introduced
 from tyl.vault.commits import Change, edited, save, waiting_saves, writing
+from tyl.vault.held_notes import HeldNotes
+from tyl.vault.hold import why_withheld
 from tyl.vault.index.freshness import read_index
 from tyl.vault.logs import appended, read_log
 from tyl.vault.notes.names import title_of, wikilink
@@ -98,7 +100,9 @@ def remember(caller: Caller, wanted: Draft) -> Saved:
         if caller.project and not draft.is_global:
             caller.vault.record_checkout(caller.project)
         saved = _save(caller, draft, matches, anchors)
-        if saved.commit is None and saved.action in (Action.CREATED, Action.UPDATED) and waiting_saves(caller.vault):
+        if saved.commit is None and (project := HeldNotes(caller.vault).project(saved.path)):
+            notices += (f"It stays on this machine, uncommitted. {why_withheld(caller.vault, project)}",)
+        elif saved.commit is None and saved.action in (Action.CREATED, Action.UPDATED) and waiting_saves(caller.vault):
             notices += ("git is busy in the vault, so the note will be committed later.",)
     return saved._replace(redacted=redacted, similar=_listed(matches.similar), notices=notices + saved.notices)
 
@@ -307,6 +311,8 @@ def _count_repeat(caller: Caller, draft: Draft, note: Note) -> None:
     if draft.is_heard:
         entry["said"] = clock.moment(draft.said)
         is_fresh = entry["said"] == note.text("said")
+    if HeldNotes(vault).project(note.path):  # its name would be in the log
+        return
     if not is_fresh and not any(logged.facts == entry for logged in read_log(vault, REPEATS_LOG)):
         save(vault, appended(vault, REPEATS_LOG, entry), Change(f"Repeat: {note.title}", "repeat", caller.author))
 

@@ -22,7 +22,9 @@ from tyl.review.proposals import (
 )
 from tyl.review.waiting import ReviewOutcome, note_waiting, open_proposals, own_open_proposals, read_decisions
 from tyl.vault.commits import SUBJECT_WIDTH, writing
+from tyl.vault.held_notes import HeldNotes, require_unheld_session
 from tyl.vault.index.queries import Scope
+from tyl.vault.notes.note import Source
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.words import words
 from tyl.vault.vault import Author, Vault
@@ -53,6 +55,10 @@ def proposal_id(kind: ProposalKind, about: Sequence[str]) -> str:
 
 def drafted(vault: Vault, idea: Idea, author: Author) -> Proposal:
     """The proposal that `idea` would be, without a commit. Raises TylError for what may never be proposed."""
+    if author.source is not Source.SYSTEM:
+        require_unheld_session(vault)
+    if any(map(HeldNotes(vault).project, (*idea.files, *idea.sources))):
+        raise TylError("A note that is held back cannot be part of a proposal; `tyl lint` names it.")
     edits, notes = [], []
     for path, after in idea.files.items():
         vault.require_included(path)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 lazy from zlib import crc32
@@ -119,6 +120,12 @@ def withholding(caller: Caller) -> Project | None:
         if destination(vault, project) or is_waiting(vault, project):
             return project
     return None
+
+
+def hold_back_writes(caller: Caller) -> Caller:
+    """Whatever the agent writes, also for all projects, waits as long as its session would."""
+    caller.vault.withholding = partial(withholding, caller)
+    return caller
 
 
 def _distinct(visits: Sequence[Visit]) -> list[tuple[str, str, bool]]:

@@ -22,6 +22,8 @@ from tyl.host.secrets.redact import redact
 from tyl.vault.branches import Blob, Commit, packing, write_commits
 from tyl.vault.damage import DamagedGitError, damaged_refs, explain_damage, has_lost_branch, naming_damage
 from tyl.vault.gate import Gate, HeldBack
+from tyl.vault.held_notes import hold_together, unmark
+from tyl.vault.notes.note import Source
 from tyl.vault.notes.writer import with_body, with_properties
 from tyl.vault.purge_marks import RESTORES
 from tyl.vault.vault import FORMAT, USER, Author, Vault
@@ -68,6 +70,7 @@ def save(vault: Vault, files: Mapping[str, str | bytes | None], change: Change) 
             vault.require_included(path)
             vault.file(path)  # refuses it before anything is recorded
         free = commit_waiting(vault)
+        change = _with_holds(vault, texts, change)
         before: dict[str, str | None] = dict.fromkeys(texts)
         while before != (now := {path: _text_at(vault, path) for path in texts}):  # an editor may save meanwhile
             before = now
@@ -93,6 +96,15 @@ def save(vault: Vault, files: Mapping[str, str | bytes | None], change: Change) 
             with suppress(CannotCommitError):
                 return _commit_record(vault, record, saved.message, texts)
         return None
+
+
+def _with_holds(vault: Vault, texts: Mapping[str, str | None], change: Change) -> Change:
+    """To confirm a note is to vouch for it. What is committed beside a held note must not tell its title."""
+    if change.action == "confirm" and change.author == USER:
+        unmark(vault, texts)
+    is_held = hold_together(vault, texts, by_agent=change.author.source is not Source.SYSTEM)
+    passes_in_part = any(text is None or not vault.is_note(path) for path, text in texts.items())
+    return change._replace(subject=change.action.title(), body="") if is_held and passes_in_part else change
 
 
 def waiting_saves(vault: Vault) -> list[Path]:
@@ -171,6 +183,7 @@ def commit_passing(
                 if not retries:
                     raise
                 time.sleep(0.1)
+        unmark(vault, passing)
     return Committed(commit, passing, tuple(dict.fromkeys(held.values())))
 
 

@@ -14,6 +14,7 @@ from typing import BinaryIO, NamedTuple
 from tyl.host import git
 from tyl.host.files import is_plain
 from tyl.host.secrets.redact import find_secrets
+from tyl.vault.held_notes import HeldNotes
 from tyl.vault.purged_notes import PurgedNotes, purged_notes
 from tyl.vault.vault import Vault
 
@@ -32,7 +33,7 @@ _NOT_ON_WINDOWS = (
 class HeldBack(NamedTuple):
     path: str
     line: int  # 0 where it is about the whole file
-    kind: str  # of secret, or else size, name, link or purged
+    kind: str  # of secret, or else size, name, link, purged or project
     reason: str  # follows the path in a sentence
     step: str
 
@@ -59,16 +60,17 @@ class Gate:
     def __init__(self, vault: Vault, known: Collection[str] = ("HEAD",), restored: Collection[str] = ()) -> None:
         """Names that the `known` commits have are out already. `restored` are the ids of purges being undone."""
         self._vault, self._known, self._restored = vault, known, restored
+        self._held_notes = HeldNotes(vault)
         self._linked_folder = cache(self._first_link)
         self._spellings = cache(self._names_in)
 
     def on_disk(self, paths: Iterable[str]) -> dict[str, HeldBack]:
-        return {path: held for path in paths if (held := self._link(path) or self._file(path))}
+        return {path: held for path in paths if (held := self._link(path) or self._file(path) or self._work(path))}
 
     def staged(self, blobs: Mapping[str, str]) -> dict[str, HeldBack]:
         """By path; an empty id deletes."""
         present = {path: blob for path, blob in blobs.items() if blob}
-        found = [*self.stored(present.items()), *self.names(present)]
+        found = [*self.stored(present.items()), *self.names(present), *filter(None, map(self._work, present))]
         return {held.path: held for held in found} | {path: held for path in blobs if (held := self._link(path))}
 
     def stored(self, versions: Iterable[tuple[str, str]]) -> Iterator[HeldBack]:
@@ -112,6 +114,14 @@ class Gate:
         with suppress(FileNotFoundError), open(file, "rb") as content:  # an editor may have moved it just now
             return self._content(Outgoing(path, os.fstat(content.fileno()).st_size, content))
         return None
+
+    def _work(self, path: str) -> HeldBack | None:
+        if not (project := self._held_notes.project(path)):
+            return None
+        step = "`tyl project` there says why, and `tyl project use VAULT` decides"
+        if not project.in_git:
+            step = "`tyl confirm` lets it out"
+        return HeldBack(path, 0, "project", f"comes from {project.id}, whose memory stays on this machine", step)
 
     def _link(self, path: str) -> HeldBack | None:
         """Git takes what a link has replaced for deleted, and so would every other machine."""

@@ -61,6 +61,10 @@ def is_waiting(vault: Vault, project: Project) -> bool:
     return any(_mark(vault, owner).exists() for owner in _owners(project)) and _is_held(vault, project)
 
 
+def is_anyone_waiting(vault: Vault) -> bool:
+    return (vault.state / local_state.HELD).is_dir()
+
+
 def has_remote(vault: Vault) -> bool:
     return b'[remote "' in (git.common_folder(vault.root) / "config").read_bytes()
 

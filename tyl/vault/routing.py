@@ -4,15 +4,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tyl.host import git
 from tyl.host.addresses import canonical, owner_of, remote_id
 from tyl.host.errors import TylError, UsageError
 from tyl.host.projects import Project, find_project
 from tyl.host.settings import machine_settings
-from tyl.vault.commits import Change, save, writing
-from tyl.vault.hold import why_held
+from tyl.vault.commits import CannotCommitError, Change, commit_held_saves, save, write_files, writing
+from tyl.vault.held_notes import HeldNotes
+from tyl.vault.hold import destination, why_held
 from tyl.vault.index.freshness import read_index
 from tyl.vault.jobs import Job, ask
 from tyl.vault.lookalikes import lookalikes
+from tyl.vault.notes.reader import read_note
 from tyl.vault.vault import (
     OFF,
     SETTINGS_FILE,
@@ -79,14 +82,33 @@ def use_vault(
         if owner:
             vault.local.set("owners", list(dict.fromkeys([*vault.local.get("owners", []), owner])))
     for vault in vaults:
-        ask(vault, Job.CRYSTALLIZE)
+        _let_out(vault)
     return vaults
 
 
 def allow_all_owners(caller: Caller) -> None:
     require_person(caller, "choose where memory goes")
     caller.vault.local.set("owners", ["*"])
-    ask(caller.vault, Job.CRYSTALLIZE)
+    _let_out(caller.vault)
+
+
+def _let_out(vault: Vault) -> None:
+    """Send the notes and the sessions that waited for a choice where they now belong."""
+    with suppress(CannotCommitError), writing(vault):
+        held = HeldNotes(vault)
+        for path in git.fields(git.run(vault.root, "ls-files", "-z", "--others", "--exclude-standard")):
+            if (project := held.marked_by(path)) and (other := destination(vault, project)) not in ("", OFF):
+                _move(vault, path, project, find_vault(other))
+        commit_held_saves(vault)
+    ask(vault, Job.CRYSTALLIZE)
+
+
+def _move(vault: Vault, path: str, project: Project, other: Vault) -> None:
+    note = read_note(path, git.encode(text := vault.read(path)))
+    if note.project in ("", *project.ids):  # not one of another project that the same session worked in
+        change = Change(f"Remember: {note.title}", "remember", Author(note.source))
+        save(other, {other.folder + path.removeprefix(vault.folder): text}, change)
+        write_files(vault, {path: None})
 
 
 def add_alias(caller: Caller, other: str) -> None:

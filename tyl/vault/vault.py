@@ -43,6 +43,7 @@ class Vault:
         self.state = git.git_folder(root) / local_state.FOLDER
         self.settings = Settings(root / SETTINGS_FILE)
         self.local = Settings(self.state / local_state.SETTINGS)
+        self.withholding: Callable[[], Project | None] = lambda: None  # the project that holds back an asking agent
 
     @property
     def machine(self) -> str:

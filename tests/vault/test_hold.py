@@ -1,0 +1,129 @@
+"""Nothing of held, off or unplaced work reaches the remote, and none of it is lost."""
+
+import pytest
+
+from tests.harness.mcp_client import mcp
+from tyl.host.errors import TylError
+from tyl.host.projects import find_project
+from tyl.host.settings import machine_settings
+from tyl.remember.draft import Draft
+from tyl.remember.saving import remember
+from tyl.sessions.crystallizing.due import crystallize_pending
+from tyl.sessions.visits import hold_back_writes, note_visits
+from tyl.vault.events import Event, EventKind, append
+from tyl.vault.hold import why_held
+from tyl.vault.notes.note import Source
+from tyl.vault.vault import Author, Vault
+
+AGENT = Author(Source.AGENT, "claude-code", "s1")
+
+
+@pytest.fixture
+def api(box):
+    """A project of an owner that is new to a vault with a remote."""
+    box.git("init", "-q", "--bare", "remote.git", cwd=box.home)
+    box.git("remote", "add", "origin", box.home / "remote.git")
+    return box.project("work/api")
+
+
+def sent(box):
+    box.run("tyl", "sync")
+    return box.git("log", "-p", "--all", cwd=box.home / "remote.git").lower()
+
+
+def agent(box, folder):
+    return hold_back_writes(box.caller(folder, AGENT))
+
+
+def test_what_an_agent_saves_is_served_but_waits_for_the_users_say(box, api):
+    with mcp(box, api) as server:
+        saved = server.call("remember", text="The Falcon merger closes in March")
+        assert "tyl project use" in saved["notices"][0]
+        server.call("remember", text="Falcon's people like tea", **{"global": True})
+        server.call("memos", subject="Falcon is late")
+        assert server.call("recall", query="Falcon merger")["results"][0]["name"] == saved["name"]
+    box.note("knowledge/by-hand.md", "Falcon by hand", project="example.com/acme/work/api")
+    box.run("tyl", "dream")
+    assert "falcon" not in sent(box)
+    box.tyl("project", "allow-all", cwd=api)
+    history = sent(box)
+    assert all(words in history for words in ("falcon merger", "like tea", "falcon is late", "falcon by hand"))
+    assert "Tyl-Source: agent" in box.git("log", "--", saved["path"])
+
+
+def test_held_notes_move_with_their_project(box, api):
+    path = remember(agent(box, api), Draft("The Falcon merger closes in March")).path
+    box.tyl("init", other := box.home / "other", "--no-agents")
+    machine_settings().set("vault", str(box.vault))
+    box.tyl("project", "use", other, cwd=api)
+    assert "Falcon" in box.git("show", f"HEAD:{path}", cwd=other)
+    assert not (box.vault / path).exists()
+    assert "falcon" not in sent(box)
+
+
+def test_held_notes_stay_once_the_project_is_off_even_past_plain_git_and_forget(box, api):
+    kept, gone = (remember(agent(box, api), Draft(text)) for text in ("Falcon closes in March", "Falcon needs Redis"))
+    box.tyl("project", "use", "off", cwd=api)
+    box.note("knowledge/own.md", "Mine")
+    box.commit()
+    box.tyl("forget", gone.name)
+    assert "falcon" not in sent(box)
+    assert (box.vault / kept.path).is_file()
+
+
+def test_a_held_agent_cannot_propose(box, api):
+    rule = remember(box.caller(), Draft("Always use tabs"))
+    with pytest.raises(TylError, match="would leave this machine"):
+        remember(agent(box, api), Draft("Falcon uses spaces", supersedes=[rule.name]))
+
+
+def test_a_note_saved_above_a_project_that_is_off_waits_until_it_is_confirmed(box, api):
+    machine_settings().set(("projects", "example.com/acme"), "off")
+    name = remember(agent(box, api.parent), Draft("Falcon closes in March")).name
+    assert "falcon" not in sent(box)
+    box.tyl("confirm", name)
+    assert "falcon" in sent(box)
+
+
+@pytest.mark.parametrize(
+    ("start", "touched", "is_off", "is_learned"),
+    [
+        ("work", "work/api", True, False),
+        ("work", "work/api", False, False),
+        ("work", "", True, False),
+        ("hobby", "work/api", True, False),
+        ("hobby", "work/api", False, False),
+        ("work", "hobby", True, True),
+        ("hobby", "hobby/vendor", False, True),
+    ],
+)
+def test_a_session_is_learned_from_only_if_all_its_work_may_leave(box, api, start, touched, is_off, is_learned):
+    box.project("hobby")
+    box.git("remote", "set-url", "origin", "https://example.com/me/hobby", cwd=box.home / "hobby")
+    box.project("hobby/vendor")
+    Vault(box.vault).local.set("owners", ["example.com/me"])
+    if is_off:
+        machine_settings().set(("projects", "example.com/acme"), "off")
+    caller = box.caller(box.home / start, AGENT)
+    append(caller, Event(EventKind.PROMPT, "Fix the billing for Falcon"))
+    note_visits(caller, box.home / start, [str(box.home / touched / "README")], changed=True)
+    append(caller, Event(EventKind.TOOL, tool="Edit", files=("README",), changed=True))
+    append(caller, Event(EventKind.END))
+    crystallize_pending(caller.vault)
+    assert ("Falcon" in box.git("log", "-p", "--all")) == is_learned
+
+
+def test_a_copy_a_fork_and_a_folder_that_git_refuses_are_held(box, api):
+    vault = Vault(box.vault)
+    vault.local.set("owners", ["example.com/me"])
+    find_project(api)
+    for name in ("copy", "fork"):
+        box.git("clone", "-q", api, name, cwd=box.home)
+        box.git("remote", "remove", "origin", cwd=box.home / name)
+    box.git("remote", "add", "origin", "https://example.com/me/api", cwd=box.home / "fork")
+    box.git("remote", "add", "upstream", "https://example.com/acme/work/api", cwd=box.home / "fork")
+    assert "acme is new" in why_held(vault, find_project(box.home / "fork"))
+    assert "shares its history" in why_held(vault, find_project(box.home / "copy"))
+    mounted = box.project("mounted", remote=False)
+    box.env["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
+    assert "cannot say where" in why_held(vault, find_project(mounted))

@@ -1,0 +1,93 @@
+"""Which notes stay out of the vault's history because of the project that they come from. They are served meanwhile."""
+
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from hashlib import sha256
+from pathlib import Path
+
+from tyl.host import git, local_state
+from tyl.host.errors import TylError
+from tyl.host.files import write_atomic
+from tyl.host.projects import Project
+from tyl.vault.hold import has_remote, is_anyone_waiting, is_waiting, why_withheld
+from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note
+from tyl.vault.vault import OFF, Vault, is_any_off, project_named, route
+
+
+class HeldNotes:
+    """A save marks the notes that it writes for a held session. A new note is also held by its own `project`."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._marking, self._naming = cache(partial(why_withheld, vault)), cache(self._undecided_or_off)
+
+    def project(self, path: str) -> Project | None:
+        """The one that holds the note as it is on disk."""
+        if not self._applies or not self._vault.is_note(path) or not (self._vault.root / path).is_file():
+            return None
+        if (marked := self.marked_by(path)) and self._marking(marked):
+            return marked
+        with suppress(FileNotFoundError), open(self._vault.root / path, "rb") as file:
+            return self.project_of_new(path, git.decode(file.read(MAX_NOTE_BYTES + 1)))
+        return None
+
+    def project_of_new(self, path: str, text: str | None) -> Project | None:
+        """The one that holds a note with this text, unless the note is in history already."""
+        if not text or not self._applies or not self._vault.is_note(path):
+            return None
+        id = read_note(path, git.encode(text)).project
+        project = self._naming(id) if id else None
+        return project if project and git.attempt(self._vault.root, "cat-file", "-e", f"HEAD:{path}").status else None
+
+    def marked_by(self, path: str) -> Project | None:
+        """Also once it no longer holds it."""
+        with suppress(FileNotFoundError):
+            return project_named(self._vault, *json.loads(_mark(self._vault, path).read_bytes()))
+        return None
+
+    @cached_property
+    def _applies(self) -> bool:
+        vault = self._vault
+        return has_remote(vault) and (is_any_off() or is_anyone_waiting(vault) or any(_marks(vault).glob("*")))
+
+    def _undecided_or_off(self, id: str) -> Project | None:
+        project = project_named(self._vault, id)
+        return project if route(project) == OFF or is_waiting(self._vault, project) else None
+
+
+def held_session(vault: Vault) -> Project | None:
+    """The project that holds back whatever the asking agent writes."""
+    return vault.withholding() if has_remote(vault) else None
+
+
+def require_unheld_session(vault: Vault) -> None:
+    """For what cannot wait in a note of its own, such as a proposal or a line in a log."""
+    if project := held_session(vault):
+        raise TylError(f"This was not saved, as it would leave this machine. {why_withheld(vault, project)}")
+
+
+def hold_together(vault: Vault, texts: Mapping[str, str | None], *, by_agent: bool) -> bool:
+    """Before a save: if one of its notes is held, mark them all, since one may name another. Returns whether so."""
+    held = HeldNotes(vault)
+    projects = (held.project(path) or held.project_of_new(path, text) for path, text in texts.items())
+    project = (held_session(vault) if by_agent else None) or next(filter(None, projects), None)
+    if not project:
+        return False
+    for path in filter(vault.is_note, texts):
+        write_atomic(_mark(vault, path), json.dumps([project.id, str(project.root)]))
+    return True
+
+
+def unmark(vault: Vault, paths: Iterable[str]) -> None:
+    for path in paths if _marks(vault).is_dir() else ():
+        _mark(vault, path).unlink(missing_ok=True)
+
+
+def _marks(vault: Vault) -> Path:
+    return vault.state / local_state.HELD_NOTES
+
+
+def _mark(vault: Vault, path: str) -> Path:
+    return _marks(vault) / sha256(git.encode(path)).hexdigest()

@@ -13,6 +13,7 @@ from tyl.vault.session_folders import events_folder, make_session_folder, sessio
 from tyl.vault.vault import Vault
 lazy from tyl.host import clock
 lazy from tyl.vault.commits import Change, save, writing
+lazy from tyl.vault.hand_edits import held_back
 lazy from tyl.vault.logs import appended, read_log
 lazy from tyl.vault.vault import SYSTEM
 
@@ -90,6 +91,7 @@ def counted_catches(catches: list[Catch]) -> dict[str, CatchCount]:
 def log_catches(vault: Vault, exists: frozenset[str]) -> None:
     """So that the counts outlast the captured sessions, and reach other machines. `exists` names today's rules."""
     with writing(vault):
+        exists -= {Path(held.path).stem for held in held_back(vault)}  # a name has the rule's first words
         if new := [catch._asdict() for catch in _unlogged(vault, _logged(vault)) if catch.note in exists]:
             save(vault, appended(vault, LOG, *new), Change("Record what rules have caught", "catch", SYSTEM))
 

@@ -42,15 +42,13 @@ def choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:
     if not hook.can_answer:
         _hold(caller, event, _just_in_time(caller, event))
         return None
-    if has_just_arrived(caller, event.subagent):
-        return _arrival(caller, event)
     # One or the other, so that the answer stays under the client's cap; a file's notes then come at its next use.
-    return _take_held(caller) or _just_in_time(caller, event)
+    return _take_held(caller) or _arrival(caller, event) or _just_in_time(caller, event)
 
 
 def choose_before_call(caller: Caller, hook: Hook) -> HookContext | None:
     if not (guarded := guard(caller, hook, hook.call) if hook.call else None):
-        return _just_in_time(caller, hook.event) if hook.alone else None
+        return (_arrival(caller, hook.event) or _just_in_time(caller, hook.event)) if hook.alone else None
     given = HookContext(Occasion.TRIGGER, (guarded.text,), guarded.notes, stops=guarded.stops)
     if given.stops or hook.can_answer:
         return given
@@ -95,8 +93,10 @@ def _about_the_project(caller: Caller) -> list[str]:
     return list(filter(None, (why_held(caller.vault, project), asked)))
 
 
-def _arrival(caller: Caller, event: Event) -> HookContext:
-    """The project's rules, and the event's own notes if there is room."""
+def _arrival(caller: Caller, event: Event) -> HookContext | None:
+    """The rules of a project that the agent has just come to, and the event's own notes if there is room."""
+    if not has_just_arrived(caller, event.subagent):
+        return None
     shown = in_context(caller.vault, caller.author.session, event.subagent)
     rules = project_rules(caller, shown)
     text, notes = "".join(rules.parts), rules.notes

@@ -57,7 +57,7 @@ def serve(chosen_vault: str | None) -> None:
 
     def connect(opening: types.JSONRPCRequest) -> Server[Any]:
         client = _client(_name_in(opening))
-        told = "" if client in _WITH_HOOKS else rules(client, _folder(), chosen_vault)
+        told = "" if client in _WITH_HOOKS else rules(client, folders[0], chosen_vault)
         instructions = f"{listing['instructions']}\n{told}".strip()
         return Server(
             "tyl", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool

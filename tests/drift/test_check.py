@@ -1,7 +1,5 @@
-import os
 import shutil
 import subprocess
-import time
 from datetime import date, timedelta
 
 import pytest
@@ -267,7 +265,7 @@ def test_confirming_clears_changed(box, repo):
     assert kinds(box, repo) == []
 
 
-def test_hand_written_notes_are_anchored_to_the_project_as_it_was_then(box):
+def test_a_hand_written_note_is_stale_whether_the_rename_came_after_it_or_before(box):
     def on(day):
         box.env["GIT_COMMITTER_DATE"] = f"{days_ago(day)}T12:00:00"
 
@@ -277,32 +275,11 @@ def test_hand_written_notes_are_anchored_to_the_project_as_it_was_then(box):
     rename(box, repo)
     del box.env["GIT_COMMITTER_DATE"]
     early = box.note("knowledge/early.md", "Use validate_key.", project=APP, created=days_ago(20))
-    box.note("knowledge/late.md", "The other service has validate_key.", project=APP, created=days_ago(5))
+    box.note("knowledge/late.md", "Keys go through validate_key.", project=APP, created=days_ago(5))
     text = early.read_bytes()
-    assert served(box, repo, quick=False) == [FindingKind.RENAMED]
-    [finding] = check_all(box.caller(repo))
-    assert (finding.note, finding.message.endswith("(12 days ago)."), early.read_bytes()) == ("early", True, text)
-
-
-def test_an_undated_note_that_a_clone_has_just_written_is_as_old_as_its_commit(box):
-    def on(day):
-        box.env["GIT_COMMITTER_DATE"] = box.env["GIT_AUTHOR_DATE"] = f"{days_ago(day)}T12:00:00"
-
-    on(30)
-    repo = box.project(files={"src/auth.py": AUTH})
-    on(20)
-    box.note("knowledge/early.md", "Use validate_key.", project=APP)
-    box.commit()
-    on(12)
-    rename(box, repo)
-    assert kinds(box, repo) == [("early", FindingKind.RENAMED)]
-
-
-def test_a_note_written_just_before_a_rename_is_anchored(box, repo):
-    file = box.note("knowledge/keys.md", "Use validate_key.", project=APP)
-    rename(box, repo)
-    os.utime(file, (time.time(), time.time()))
-    assert kinds(box, repo) == [("keys", FindingKind.RENAMED)]
+    assert served(box, repo, quick=False) == [FindingKind.RENAMED] * 2
+    dated = {finding.note for finding in check_all(box.caller(repo)) if finding.message.endswith("(12 days ago).")}
+    assert (dated, early.read_bytes()) == ({"early", "late"}, text)
 
 
 def test_broken_links(box):

@@ -1,27 +1,31 @@
 """Check notes against the checkout, and for broken links, age and agents' rewrites. No check changes a note."""
 
 import os
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tyl.drift.code.verdicts import Subject, Verdict, cache_file, load, store, subjects
 from tyl.drift.code_checks import Effort, note_as_seen, verdicts
-from tyl.drift.findings import STALE_CODE, Finding, FindingKind, code_findings, unchecked
-from tyl.host import clock, git
+from tyl.drift.findings import STALE_CODE, Finding, FindingKind, code_findings, gravest_first, is_edited_away, unchecked
+from tyl.drift.note_claims import claim_findings
+from tyl.host import clock, git, local_state
+from tyl.host.files import locked
 from tyl.host.projects import find_project, head_mark
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, visible_to
 from tyl.vault.jobs import Job, ask
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note, Source, Status
 from tyl.vault.vault import SYSTEM, Caller, Vault
-lazy from tyl.drift.inferred_anchors import infer
+lazy from tyl.drift.inferred_anchors import infer, key_to_named_code
 lazy from tyl.vault.git_log import walk
 
 SHELF_LIFE_DAYS = {"fact": 30, "status": 60, "reference": 90}
 UNCONFIRMED_UPDATES = 3
+WAIT_SECONDS = 600
 
 
 def check_notes(caller: Caller, index: Index, notes: Sequence[Note], *, quick: bool) -> dict[str, list[Finding]]:
@@ -46,18 +50,20 @@ def stale_notes(caller: Caller, projects: tuple[str, ...] = ()) -> list[tuple[No
         findings = _check(caller, index, notes, Effort.THOROUGH)
         return [(note, findings[note.path]) for note in notes if note.path in findings]
 
-    return read_index(caller.vault, check)
+    with _one_at_a_time(caller.vault):
+        return read_index(caller.vault, check)
 
 
 def refresh(vault: Vault, checkout: Path) -> None:
     """The worker's job: infer anchors and reach verdicts, so that hooks find them ready."""
     caller = Caller(vault, find_project(checkout), SYSTEM)
-    scope = visible_to(caller)._replace(projects=caller.project_ids)
+    scope = visible_to(caller)._replace(projects=(*caller.project_ids, ""))
     agent_updates(vault, (), quick=False)
     if caller.project and checkout != vault.root and (checkout / ".git").exists():
         _record_checkout(caller)
         mark = head_mark(checkout)
-        read_index(vault, lambda index: _check(caller, index, index.notes(scope), Effort.THOROUGH))
+        with _one_at_a_time(vault):
+            read_index(vault, lambda index: _check(caller, index, index.notes(scope), Effort.THOROUGH))
         store(cache_file(vault, "refreshed", str(checkout)), mark)
 
 
@@ -72,6 +78,15 @@ def just_anchored(caller: Caller, note: Note) -> None:
         note_as_seen(caller.vault, caller.project.root, _subjects(note))
 
 
+@contextmanager
+def _one_at_a_time(vault: Vault) -> Iterator[None]:
+    """So that a command waits for the worker's results, and does not reach them again beside it."""
+    with ExitStack() as held:
+        with suppress(OSError):  # a read-only vault
+            held.enter_context(locked(vault.state / local_state.DRIFT_LOCK, WAIT_SECONDS))
+        yield
+
+
 def _record_checkout(caller: Caller) -> None:
     """So that the project's notes are also checked from other folders. A read-only vault goes without."""
     if caller.project and caller.project.in_git:
@@ -82,7 +97,9 @@ def _record_checkout(caller: Caller) -> None:
 def _check(caller: Caller, index: Index, notes: Sequence[Note], effort: Effort) -> dict[str, list[Finding]]:
     found: dict[str, list[Finding]] = defaultdict(list)
     anchored = {note.path for note in notes if note.anchors}
+    roots: dict[str, Path] = {}
     for root, its_notes in by_checkout(caller, notes).items():
+        roots |= {note.path: root for note in its_notes}
         ready = [note for note in its_notes if note.anchors]
         with _one_read(index):
             waiting = [note for note in its_notes if not note.anchors and index.is_unanchored(note.path)]
@@ -96,17 +113,26 @@ def _check(caller: Caller, index: Index, notes: Sequence[Note], effort: Effort) 
         for note, group in wanted:
             anchored.add(note.path)
             found[note.path] += code_findings(note, group, judged)
+        latest = {note.path: note for note in (*its_notes, *ready)}
+        for path, findings in claim_findings(caller.vault, root, list(latest.values()), effort).items():
+            found[path] += findings
         if effort is Effort.THOROUGH:
             _follow_moves(index, wanted, judged)
+            if edited := [note for note, group in wanted if any(is_edited_away(note, subject) for subject in group)]:
+                key_to_named_code(index, root, edited)
     updates, today = agent_updates(caller.vault, notes, quick=effort is Effort.QUICK), clock.today()
     with _one_read(index):
         for note in notes:
             findings = found[note.path]
             anchors_hold = note.path in anchored and not any(finding.kind in STALE_CODE for finding in findings)
-            findings += broken_links(index, note) if note.links else ()
+            if note.links:
+                explained = {finding.mention for finding in findings}
+                findings += (
+                    one for one in broken_links(index, note, roots.get(note.path)) if one.mention not in explained
+                )
             findings += aged(note, today, anchors_hold=anchors_hold)
             findings += unconfirmed(note, updates[note.path]) if note.path in updates else ()
-    return {path: findings for path, findings in found.items() if findings}
+    return {path: gravest_first(findings) for path, findings in found.items() if findings}
 
 
 @contextmanager
@@ -130,15 +156,19 @@ def _follow_moves(index: Index, wanted: list[tuple[Note, list[Subject]]], judged
 def by_checkout(caller: Caller, notes: Sequence[Note]) -> dict[Path, list[Note]]:
     """Notes of a project that is not on this machine are left out."""
     roots = _roots(caller)
-    if any(note.project and note.project.lower() not in roots for note in notes):
+    if any(name not in roots for name in map(_code_project, notes) if name):
         for folder in caller.vault.checkouts().values():
             if (folder / ".git").exists():
                 roots = _roots(caller._replace(project=find_project(folder))) | roots
     groups: dict[Path, list[Note]] = defaultdict(list)
     for note in notes:
-        if root := roots.get(note.project.lower()):
+        if root := roots.get(_code_project(note)):
             groups[root].append(note)
     return groups
+
+
+def _code_project(note: Note) -> str:
+    return (note.project or note.text("anchored_in")).lower()
 
 
 def _roots(caller: Caller) -> dict[str, Path]:
@@ -150,14 +180,26 @@ def _subjects(note: Note) -> list[Subject]:
     return subjects(note.anchors, note.commit, note.text("uncommitted") == "true")
 
 
-def broken_links(index: Index, note: Note) -> Iterator[Finding]:
+def broken_links(index: Index, note: Note, root: Path | None) -> Iterator[Finding]:
+    """`root` is the checkout of the note's project, if that is on this machine."""
     # A note that another has replaced is free to go.
     targets = (link.target for link in note.links if link.target and link.relation not in ("supersedes", "contradicts"))
     for target in dict.fromkeys(targets):
-        if index.resolve(target, note.path) is None:
+        if index.resolve(target, note.path) is None and not _leads_into_project(note, target, root):
             yield Finding(
                 note.name, FindingKind.BROKEN_LINK, target, None, None, f"The link to [[{target}]] leads nowhere."
             )
+
+
+def _leads_into_project(note: Note, target: str, root: Path | None) -> bool:
+    """A markdown link starts from the folder of the file that it was written in, or else from the project's root."""
+    if f"[[{target}" in note.body or any(link.relation for link in note.links if link.target == target):
+        return False
+    origin = os.path.expanduser(note.text("origin"))
+    if root is None:
+        return bool(origin) and (bool(note.project) or os.path.exists(os.path.join(os.path.dirname(origin), target)))
+    from_root = re.sub(r"^(\.*/)+", "", target)
+    return os.path.exists(root / from_root) or os.path.exists((root / origin).parent / target if origin else "")
 
 
 def aged(note: Note, today: str, *, anchors_hold: bool) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from tyl.host import clock
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note
 lazy from tyl.drift.code.code_names import find_mentions
 
+NAMED_IN_A_WARNING = 3
 LETTER = rf"[^\W{UNSPACED}]"
 
 
@@ -66,16 +67,49 @@ def elsewhere(findings: Iterable[Finding]) -> bool:
     return any(finding.kind is FindingKind.NOT_ON_BRANCH for finding in findings)
 
 
+def summed_up(findings: Sequence[Finding]) -> list[Finding]:
+    """A note's findings for a reader: one for all that a commit removed."""
+    groups: dict[object, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(
+            finding.commit if finding.kind is FindingKind.GONE and finding.commit else finding, []
+        ).append(finding)
+    return [_together(group) if group[1:] else group[0] for group in groups.values()]
+
+
+def _together(gone: Sequence[Finding]) -> Finding:
+    *names, last = (f"`{finding.mention}`" for finding in gone[:NAMED_IN_A_WARNING])
+    names, last = ([*names, last], f"{more} more") if (more := len(gone[NAMED_IN_A_WARNING:])) else (names, last)
+    cause = gone[0].message[gone[0].message.rindex(f" in {(gone[0].commit or '')[:7]}") :]
+    return gone[0]._replace(message=f"{', '.join(names)} and {last} are gone: they were removed or replaced{cause}")
+
+
 def code_findings(note: Note, subjects: Sequence[Subject], verdicts: Mapping[Subject, Verdict]) -> list[Finding]:
     found = []
     for subject in subjects:
         if (verdict := verdicts[subject]).fate is not Fate.HOLDS:
             finding = _finding(note, subject, verdict)
             alive = [verdicts[other].path for other in subjects if not other.symbol and verdicts[other].path]
-            if not _still_reads_true(f"{note.title}\n{note.body}", subject, finding, alive):
+            text = f"{note.title}\n{note.body}"
+            # A global note holds on every branch.
+            is_moot = not note.project and finding.kind in NOTICES
+            if not (is_moot or is_edited_away(note, subject) or _still_reads_true(text, subject, finding, alive)):
                 found.append(finding)
-    unique = {(finding.kind, finding.mention): finding for finding in found}
+    return found
+
+
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    unique = {(finding.kind, finding.mention or finding.message): finding for finding in findings}
     return sorted(unique.values(), key=lambda finding: list(FindingKind).index(finding.kind))
+
+
+def is_edited_away(note: Note, subject: Subject) -> bool:
+    """Whether tyl anchored a note, which then has a commit, to something that it has since ceased to name."""
+    names = subject.symbol.split(".") if subject.symbol else [subject.paths[0].rstrip("/").rpartition("/")[2]]
+    text = f"{note.title}\n{note.body}".replace("-", "_")  # a flag may be anchored to the field that it is made from
+    return bool(note.commit) and not any(
+        spelled(name.replace("-", "_")).search(text) or f"__{name}" in text for name in names
+    )
 
 
 def unchecked(note: Note) -> list[Finding]:
@@ -132,6 +166,9 @@ def _finding(note: Note, subject: Subject, verdict: Verdict) -> Finding:
     elif verdict.fate is Fate.ELSEWHERE:
         kind = FindingKind.NOT_ON_BRANCH
         message = f"{what} is not on this branch, so this note may hold only on another."
+    elif verdict.fate is Fate.ABSENT:
+        kind = FindingKind.MISSING
+        message = f"{what} is not in this checkout, whose history is too short to say why."
     else:
         kind = FindingKind.POSSIBLY_STALE
         message = (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tyl.drift.checks import check_notes
-from tyl.drift.findings import Finding, FindingKind
+from tyl.drift.findings import Finding, FindingKind, summed_up
 from tyl.vault.index.queries import Index, Scope
 from tyl.vault.notes.conflict_markers import CONFLICT_MARKERS
 from tyl.vault.notes.note import Note, Status
@@ -28,7 +28,7 @@ def _warnings(index: Index, scope: Scope, note: Note, findings: Sequence[Finding
     if len(dead) > 1:  # many people link to notes that they have yet to write
         summary = dead[0]._replace(message=f"{len(dead)} links lead nowhere, such as [[{dead[0].mention}]].")
         findings = [summary if finding.kind is FindingKind.BROKEN_LINK else finding for finding in findings]
-    warnings = [finding.message for finding in findings]
+    warnings = [finding.message for finding in summed_up(findings)]
     if note.status is not Status.CURRENT:
         warnings.append(f"This note is {note.status}.")
     else:

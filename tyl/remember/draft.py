@@ -33,7 +33,7 @@ _FOLDERS = {
 # What a text's own header may not decide.
 _RESERVED = (
     "source", "quote", "confirmed", "project", "anchors", "commit", "uncommitted", "publish", "pinned", "supersedes",
-    "contradicts", "status", "primary", "loaded_by", "origin", "said", "wording", "everywhere", "cited",
+    "contradicts", "status", "primary", "loaded_by", "anchored_in", "origin", "said", "wording", "everywhere", "cited",
     "would_supersede", TOO_BROAD,
 )  # fmt: skip
 

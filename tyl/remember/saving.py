@@ -150,9 +150,15 @@ def _inherited_type(caller: Caller, draft: Draft) -> str:
 
 
 def _anchors(caller: Caller, draft: Draft) -> dict[str, object]:
-    if not caller.project or draft.everywhere or draft.type in NEVER_MATCHED:
+    if not caller.project or draft.type in NEVER_MATCHED:
         return {}
-    return anchor_properties(caller.project, draft.title, draft.text)
+    found = anchor_properties(caller.project, draft.title, draft.text)
+    if not draft.everywhere:
+        return found
+    # In a note for every project, `README.md` means any project's, while a function or a longer path means this one's.
+    named = found["anchors"] if isinstance(found["anchors"], tuple) else ()
+    own = tuple(anchor for anchor in named if "#" in anchor or "/" in anchor.rstrip("/"))
+    return found | {"anchors": own, "anchored_in": caller.project.id} if own else {}
 
 
 def _save(caller: Caller, draft: Draft, matches: Matches, anchors: Mapping[str, object]) -> Saved:

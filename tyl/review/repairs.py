@@ -25,7 +25,7 @@ def repairs(caller: Caller, projects: tuple[str, ...] = ()) -> Iterator[Idea]:
     """One for each note with committed renames or moves, of some projects or of all on this machine."""
     projects = projects or (*caller.project_ids, *caller.vault.checkouts())
     for note, findings in stale_notes(caller, projects) if projects else ():
-        sure = [finding for finding in findings if _is_a_swap(finding)]
+        sure = [finding for finding in findings if is_a_swap(finding)]
         # A note that has both names says something about the two, which swapping one would garble.
         sure = [finding for finding in sure if _swapped(note.body, note, _reversed(finding)) == note.body]
         with suppress(TylError):  # a header that tyl cannot change safely is the user's to edit
@@ -51,11 +51,10 @@ def propose_repairs(caller: Caller, projects: tuple[str, ...] = ()) -> list[Prop
     return [found for found in proposals if found]
 
 
-def _is_a_swap(finding: Finding) -> bool:
+def is_a_swap(finding: Finding) -> bool:
     """A member with both a new name and a new class is not: `client.get()` does not tell what to call the object."""
-    return bool(
-        finding.commit and finding.successor and (finding.kind is FindingKind.MOVED or "." not in finding.successor)
-    )
+    is_plain_name = finding.kind is FindingKind.RENAMED and "." not in (finding.successor or "")
+    return bool(finding.commit and finding.successor and (finding.kind is FindingKind.MOVED or is_plain_name))
 
 
 def _repaired(caller: Caller, note: Note, sure: Sequence[Finding], findings: Sequence[Finding]) -> str:

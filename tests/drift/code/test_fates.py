@@ -329,7 +329,7 @@ def test_a_shallow_clone_claims_nothing_that_it_cannot_see(story):
     story.rename("validate_key", "check_auth")
     story.commit()
     clone = story.clone("--depth=1")
-    assert story.fate(clone) is Fate.MISSING
+    assert story.fate(clone) is Fate.ABSENT
     story.note("See `lookup`.")
     story.subject = story.subject._replace(commit="0123456789ab")
     assert story.fate(clone) is Fate.HOLDS
@@ -340,7 +340,7 @@ def test_a_partial_clone_fetches_nothing(story):
     story.git("config", "uploadpack.allowFilter", "true")
     clone = story.clone("--filter=blob:none")
     before = sorted((clone / ".git/objects/pack").iterdir())
-    assert story.fate(clone) is Fate.MISSING
+    assert story.fate(clone) is Fate.ABSENT
     assert sorted((clone / ".git/objects/pack").iterdir()) == before
 
 

@@ -1,52 +1,108 @@
-"""List the notes that have gone stale, and what replaced their code."""
+"""Find the lines of instruction files and notes that the code has made false.
 
+In a git repository it checks CLAUDE.md, AGENTS.md and their like, and needs no vault. With a vault it also checks
+your notes.
+"""
+
+import os
 from argparse import ArgumentParser, Namespace
-from itertools import groupby
+from collections.abc import Sequence
+from pathlib import Path
 
 from tyl.cli.options import caller_of
-from tyl.drift.checks import check_all
-from tyl.drift.findings import NOTICES, Finding, FindingKind
+from tyl.drift.findings import NOTICES, Finding
+from tyl.drift.instruction_files import instruction_files
+from tyl.drift.stale_lines import StaleLine, check_files, fix_files
+from tyl.host import git
 from tyl.host.errors import UsageError
 from tyl.host.messages import counted
-from tyl.output.terminal import Report, styled
-lazy from tyl.review.repairs import propose_repairs
+from tyl.host.projects import find_project
+from tyl.output.drift_reports import annotations, file_problems, listed, note_problems
+from tyl.output.terminal import Report
+from tyl.vault.vault import Caller, MemoryOffError, NoVaultError
+lazy from tyl.drift.checks import check_all
+lazy from tyl.review.repairs import is_a_swap, propose_repairs
 
-EXAMPLE = "tyl drift\ntyl drift --here --check\ntyl drift --propose"
+EXAMPLE = "tyl drift\ntyl drift CLAUDE.md docs/setup.md --fix\ntyl drift --here --check\ntyl drift --propose"
+
+_SHALLOW = "This clone's history is short, so causes and some stale names are not shown; `git fetch --unshallow` helps."
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--here", action="store_true", help="only this project's notes")
+    parser.add_argument("files", metavar="FILE", nargs="*", help="check only these markdown files of the project")
+    parser.add_argument("--here", action="store_true", help="only this project's files and notes")
     parser.add_argument("--check", action="store_true", help="exit 1 if there is a finding; notices do not count")
-    parser.add_argument("--propose", action="store_true", help="propose a repair for each sure successor")
+    parser.add_argument("--fix", action="store_true", help="make the sure replacements in the project's files")
+    parser.add_argument("--propose", action="store_true", help="propose a repair to each note with a sure successor")
 
 
 def run(args: Namespace) -> Report:
-    caller = caller_of(args)
-    if args.here and not caller.project:
+    if args.files and args.propose:
+        raise UsageError("--propose repairs notes in the vault; to repair a FILE, use --fix.")
+    project = find_project(Path.cwd())
+    root = project.root if project and project.in_git else None
+    if (args.files or args.fix) and not root:
+        raise UsageError("Files are checked against their git repository; run this from the project's folder.")
+    caller = None if args.files else _caller(args, is_needed=not root or args.propose)
+    if args.here and caller and not caller.project:
         raise UsageError("--here needs a project; run it from the project's folder.")
-    projects = caller.project_ids if args.here else ()
-    found = check_all(caller, projects)
-    findings = [finding for finding in found if finding.kind not in NOTICES]
-    notices = [finding for finding in found if finding.kind in NOTICES]
-    data: dict[str, object] = {"findings": findings, "notices": notices}
-    lines = [*_listed(findings), *([] if findings else ["No drift."])]
-    lines += ["", "Notices, which `--check` lets pass:", *_listed(notices)] if notices else []
-    if args.propose:
+    paths = [os.path.abspath(file) for file in args.files] or (instruction_files(root) if root else [])
+    lines = check_files(root, paths) if root else []
+    fixed = fix_files(root, lines) if root and args.fix else []
+    if root and fixed:
+        lines = check_files(root, paths)
+    projects = caller.project_ids if caller and args.here else ()
+    of_notes = check_all(caller, projects) if caller else []
+    findings = [finding for finding in of_notes if finding.kind not in NOTICES]
+    notices = [finding for finding in of_notes if finding.kind in NOTICES]
+    is_shallow = bool(root and (git.common_folder(root) / "shallow").exists())
+    data: dict[str, object] = {"findings": [*lines, *findings], "notices": notices, "shallow": is_shallow}
+    if args.fix:
+        data["fixed"] = fixed
+
+    parts = [listed(file_problems(root, fixed, are_fixed=True) + file_problems(root, lines))] if root else []
+    if caller:
+        parts.append(listed(note_problems(caller.vault, findings)))
+        if notices:
+            parts += ["Notices, which `--check` lets pass:", listed(note_problems(caller.vault, notices))]
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        parts.append(annotations(lines, "error" if args.check else "warning"))
+    summary = _summary(paths, lines, fixed, findings, has_vault=bool(caller))
+    if caller and args.propose:
         data["proposals"] = proposals = propose_repairs(caller, projects)
-        lines += [
-            "",
-            f"{counted(len(proposals), 'repair')} to decide on with `tyl review`."
-            if proposals
-            else "Nothing to propose.",
-        ]
-    elif any(finding.kind in (FindingKind.RENAMED, FindingKind.MOVED) and finding.commit for finding in findings):
-        lines += ["", "`tyl drift --propose` drafts the repairs."]
-    return Report(data, "\n".join(lines), int(args.check and bool(findings)))
+        waiting = f"{counted(len(proposals), 'repair')} to decide on with `tyl review`."
+        summary.append(waiting if proposals else "Nothing to propose.")
+    elif findings and any(map(is_a_swap, findings)):
+        summary.append("`tyl drift --propose` drafts the repairs.")
+    parts.append("\n".join([*summary, _SHALLOW] if is_shallow else summary))
+    return Report(data, "\n\n".join(filter(None, parts)), int(args.check and bool(lines or findings)))
 
 
-def _listed(findings: list[Finding]) -> list[str]:
-    width = max((len(finding.kind) for finding in findings), default=0)
-    lines = []
-    for note, group in groupby(findings, key=lambda finding: finding.note):
-        lines += [styled(note, "bold"), *(f"  {finding.kind:{width}}  {finding.message}" for finding in group)]
-    return lines
+def _caller(args: Namespace, *, is_needed: bool) -> Caller | None:
+    try:
+        return caller_of(args)
+    except NoVaultError, MemoryOffError:
+        if is_needed or args.vault:
+            raise
+        return None
+
+
+def _summary(
+    paths: Sequence[str],
+    lines: Sequence[StaleLine],
+    fixed: Sequence[StaleLine],
+    findings: Sequence[Finding],
+    *,
+    has_vault: bool,
+) -> list[str]:
+    said = [f"Made {counted(len(fixed), 'replacement')}."] if fixed else []
+    if lines:
+        stale, files = {(one.file, one.line) for one in lines}, {one.file for one in lines}
+        said.append(f"{counted(len(stale), 'stale line')} in {counted(len(files), 'file')}.")
+    if sure := sum(bool(one.replacement) for one in lines):
+        said.append(f"With `--fix`, tyl makes {counted(sure, 'sure replacement')}.")
+    if not paths and not has_vault:
+        said.append("This project has no CLAUDE.md or AGENTS.md; `tyl drift FILE` checks any markdown file.")
+    elif not lines and not findings:
+        said.append("No drift.")
+    return said

@@ -6,10 +6,10 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from tyl.drift.claims.evidence import CodeEvidence, Flaw, OldVersion
-from tyl.drift.claims.manifests import Entries, commands, dependencies, has_commands
+from tyl.drift.claims.manifests import commands, dependencies
 from tyl.drift.claims.markdown_lines import Block, Form, MarkdownLine, Phrase
 from tyl.drift.code.similarity import code_similarity, name_similarity, tokens
-from tyl.drift.code.verdicts import Fate, Verdict, is_prose
+from tyl.drift.code.verdicts import Verdict
 from tyl.drift.findings import FindingKind
 
 SURE_RENAME = 0.8
@@ -49,13 +49,7 @@ _BUILT_IN = {"install", "add", "remove", "update", "upgrade", "publish", "pack",
 
 
 def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Flaw]:
-    manifests = {path: evidence.now.read(path) for path in evidence.files if has_commands(path) and not is_prose(path)}
-    fate = cache(partial(_fate, evidence))
-
-    @cache
-    def is_offered(runner: Runner, name: str) -> bool:
-        return _is_offered(evidence, manifests, runner, name)
-
+    is_offered, fate = (cache(partial(_is_offered, evidence)), cache(partial(_fate, evidence)))
     for line in lines:
         for runner, span in _commands(line):
             if is_offered(runner, span.text) or line.is_about_the_past(span):
@@ -65,9 +59,7 @@ def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Fla
                 yield Flaw(line, span, FindingKind.RENAMED, f"{what} was renamed to `{new}`", verdict, new, new)
             elif verdict:
                 yield Flaw(line, span, FindingKind.GONE, f"{what} was removed from {verdict.path}", verdict)
-            elif (
-                runner.is_closed and not line.may_imagine(span) and _is_unknown(evidence, manifests, runner, span.text)
-            ):
+            elif runner.is_closed and not line.may_imagine(span) and _is_unknown(evidence, runner, span.text):
                 yield Flaw(line, span, FindingKind.MISSING, f"{what} is not in this project")
 
 
@@ -83,14 +75,10 @@ def _commands(line: MarkdownLine) -> Iterator[tuple[Runner, Phrase]]:
         yield from (pair for pair in found.values() if pair[1].text != span.text or "-" in span.text)
 
 
-def _key(group: str, name: str) -> str:
-    """A task's namespace is declared apart from it."""
-    return name.rpartition(":")[2] if group == "rake" else name
-
-
-def _is_offered(evidence: CodeEvidence, manifests: Entries, runner: Runner, name: str) -> bool:
+def _is_offered(evidence: CodeEvidence, runner: Runner, name: str) -> bool:
     """By any manifest, since a line seldom says in which folder it is to be run."""
-    if any(_key(runner.group, name) in commands(path, text).get(runner.group, ()) for path, text in manifests.items()):
+    manifests = evidence.manifests
+    if any(name in commands(path, text).get(runner.group, ()) for path, text in manifests.items()):
         return True
     if runner.group == "mise":  # whose tasks may be files
         return any("task" in path for path in evidence.present.ending_in(name.replace(":", "/")))
@@ -100,8 +88,9 @@ def _is_offered(evidence: CodeEvidence, manifests: Entries, runner: Runner, name
     return name in _BUILT_IN or name in names or bool(runner is _PROGRAM and evidence.present.ending_in(name))
 
 
-def _is_unknown(evidence: CodeEvidence, manifests: Entries, runner: Runner, name: str) -> bool:
+def _is_unknown(evidence: CodeEvidence, runner: Runner, name: str) -> bool:
     """Whether the project uses this runner, and none of its files can make the name in a way that is not read here."""
+    manifests = evidence.manifests
     own = {path: entries for path, text in manifests.items() if (entries := commands(path, text).get(runner.group))}
     if runner.group == "npm":
         return bool(own)
@@ -120,17 +109,15 @@ def _is_unknown(evidence: CodeEvidence, manifests: Entries, runner: Runner, name
 
 
 def _fate(evidence: CodeEvidence, group: str, name: str) -> Verdict | None:
-    key, prefix = _key(group, name), name.removesuffix(_key(group, name))
-    paths = sorted((path for path in evidence.versions if has_commands(path)), key=lambda path: path.count("/"))
-    for path in paths if group else (path for path in paths if path.count("/") < 3):
-        if last := _last_with(evidence, path, group, key):
-            new = _successor(evidence, last, group, key)
-            return evidence.cause(last)._replace(fate=Fate.GONE, path=path, symbol=new and prefix + new)
+    for path in evidence.changed_manifests:
+        if last := _last_with(evidence, path, group, name):
+            return evidence.cause(last)._replace(path=path, symbol=_successor(evidence, last, group, name))
     return None
 
 
-def _last_with(evidence: CodeEvidence, path: str, group: str, key: str) -> OldVersion | None:
-    return evidence.last_version(path, lambda text: key in text and key in commands(path, text).get(group, ()))
+def _last_with(evidence: CodeEvidence, path: str, group: str, name: str) -> OldVersion | None:
+    word = name.rpartition(":")[2]  # which spares parsing most versions
+    return evidence.last_version(path, lambda text: word in text and name in commands(path, text).get(group, ()))
 
 
 def _successor(evidence: CodeEvidence, last: OldVersion, group: str, name: str) -> str:

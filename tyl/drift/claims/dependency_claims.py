@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
-from tyl.drift.claims.evidence import CodeEvidence, Flaw, OldVersion
-from tyl.drift.claims.manifests import dependencies, has_dependencies
-from tyl.drift.claims.markdown_lines import Form, MarkdownLine, Phrase
-from tyl.drift.code.verdicts import Verdict, is_prose, is_test
+from tyl.drift.claims.evidence import UNEXPLAINED, CodeEvidence, Flaw, OldVersion
+from tyl.drift.claims.manifests import dependencies
+from tyl.drift.claims.markdown_lines import Block, Form, MarkdownLine, Phrase
+from tyl.drift.code.verdicts import Verdict, is_test
 from tyl.drift.findings import FindingKind
 
 SAMPLED_VERSIONS = 6  # of each manifest
-MAX_MANIFESTS = 30
 
 _VERSIONED = (
     r"(?<![\w./@-])(?P<name>[A-Za-z][\w.-]*)[`*]*:?[`*]*(?: \(?|@)(?P<floor>>= ?|≥ ?)?v?"
@@ -25,8 +24,8 @@ type Version = tuple[int, ...]
 
 def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Flaw]:
     declared: dict[str, dict[str, str]] = defaultdict(dict)  # by name, what each manifest asks for
-    for path in filter(has_dependencies, sorted(evidence.files, key=lambda path: (path.count("/"), path))):
-        for name, wanted in dependencies(path, evidence.now.read(path)).items() if not is_prose(path) else ():
+    for path, text in evidence.manifests.items():
+        for name, wanted in dependencies(path, text).items():
             declared[name][path] = wanted
     prose = [line for line in lines if line.is_prose]
     for line in prose:
@@ -70,13 +69,14 @@ def _other_version(
     last = evidence.last_version(
         path, lambda text: _numbers(dependencies(path, text).get(name, ""))[: len(claimed)] == claimed
     )
-    # A number after a word may count something, unless the manifest once had it or it is written as a version.
-    if not last and (len(claimed) == 1 or line.may_imagine(span)):
+    # Unless the manifest once had it, a number may count something, or be the version that another program has.
+    is_listed = re.search(r"(^[\W\d]*|[:,|+(][\s*`]*|\b(?i:uses?|requires?|with|and) \W*)$", line.text[: found.start()])
+    if not last and (not is_listed or line.may_imagine(span)):
         return None
     new = ".".join(map(str, _numbers(wanted)[: len(claimed)]))
     is_sure = last and all(_allows(other, _numbers(new)) for other in own.values())
     statement = f"{path} has `{found['name']}` {new}, not {span.text}"
-    cause = evidence.cause(last) if last else Flaw._field_defaults["cause"]
+    cause = evidence.cause(last) if last else UNEXPLAINED
     statement += ", after a change" if last else ""
     successor = f"{found['name']} {new}"
     return Flaw(line, span, FindingKind.DIFFERS, statement, cause, successor, new if is_sure else None, found["name"])
@@ -108,14 +108,13 @@ def _dropped(evidence: CodeEvidence, lines: Sequence[MarkdownLine], declared: se
 def _is_set_off(line: MarkdownLine, span: Phrase) -> bool:
     """In backticks, or with a capital letter that does not merely start a sentence."""
     is_inside = re.search(r"[\w,(+/] ?\**$", line.text[: span.column])
-    return span.form is Form.QUOTED or bool(span.text[0].isupper() and is_inside and line.block.name == "PROSE")
+    return span.form is Form.QUOTED or bool(span.text[0].isupper() and is_inside and line.block is Block.PROSE)
 
 
 def _former(evidence: CodeEvidence, declared: set[str]) -> dict[str, str]:
     """Each dependency that the project has had and has no more, with its manifest."""
-    paths = (path for path in evidence.versions if has_dependencies(path) and not is_test(path) and not is_prose(path))
     found: dict[str, str] = {}
-    for path in sorted(paths, key=lambda path: (path.count("/"), path))[:MAX_MANIFESTS]:
+    for path in evidence.changed_manifests:
         versions = evidence.versions[path]
         for version in versions[:: len(versions) // SAMPLED_VERSIONS + 1]:
             for name in dependencies(path, evidence.history.text(version.blob)).keys() - declared:

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import batched
 from typing import NamedTuple
 
+from tyl.drift.claims.manifests import manifests_among
 from tyl.drift.claims.markdown_lines import MarkdownLine, Phrase
 from tyl.drift.code.checkout import WORDS_PER_SEARCH, Repository, Tree
 from tyl.drift.code.project_history import ProjectHistory, Step
@@ -16,10 +17,11 @@ from tyl.host import git
 
 SEARCHED_BYTES = 30_000_000  # of old versions; a longer history is sampled evenly
 MAX_VERSION_BYTES = 400_000
+MAX_MANIFESTS = 60  # whose history is read
 BLOBS_PER_SEARCH = 700  # Windows limits the length of a command
 
 _NOT_CODE = r"(?i)\.(png|jpe?g|gif|ico|webp|pdf|woff2?|ttf|mp[34]|zip|gz|jar|wasm|dll|meta|json[cl]?|xml|html?|s?css)$"
-_UNKNOWN = Verdict(Fate.MISSING)
+UNEXPLAINED = Verdict(Fate.MISSING)
 
 
 class Flaw(NamedTuple):
@@ -29,7 +31,7 @@ class Flaw(NamedTuple):
     span: Phrase  # the words that are false
     kind: FindingKind
     statement: str  # what is so, without its cause or a full stop
-    cause: Verdict = _UNKNOWN
+    cause: Verdict = UNEXPLAINED
     successor: str | None = None
     replacement: str | None = None  # for `span`, only if it is sure to make the line true
     mention: str = ""  # if the claim is about something other than `span`
@@ -80,6 +82,15 @@ class CodeEvidence:
                     found[path].append(OldVersion(path, at, edit.before))
         return dict(found)
 
+    @cached_property
+    def manifests(self) -> dict[str, str]:
+        """The text of each, the outermost first."""
+        return {path: self.now.read(path) for path in manifests_among(self.files)}
+
+    @cached_property
+    def changed_manifests(self) -> list[str]:
+        return [path for path in manifests_among(self.versions) if not is_test(path)][:MAX_MANIFESTS]
+
     def last_version(self, path: str, holds: Callable[[str], bool], tries: int = 12) -> OldVersion | None:
         """The version after which something stopped being true of a file. Long histories are sampled, then halved."""
         versions, newer = self.versions.get(path, []), -1
@@ -116,9 +127,8 @@ class CodeEvidence:
         """By word, the old versions of source files that hold it, the latest first."""
         found = defaultdict(list)
         for some_words in batched(sorted(words), WORDS_PER_SEARCH, strict=False):
-            pattern = rf"(?<!\w)(?:{'|'.join(map(re.escape, some_words))})(?!\w)"
             for blobs in batched(self._sample, BLOBS_PER_SEARCH, strict=False):
-                rows = self.repo.grep(pattern, some_words, "--only-matching", *blobs)
+                rows = self.repo.grep(some_words, "--only-matching", *blobs)
                 for blob, word in dict.fromkeys(rows):
                     found[word].append(self._sample[blob])
         return {word: sorted(versions, key=lambda version: -version.at) for word, versions in found.items()}
@@ -140,7 +150,9 @@ class PathSet:
 
     def __init__(self, files: Iterable[str]) -> None:
         self.files = set(files)
-        self.folders = {folder for file in self.files for folder in _parents(file)}
+        self.folders = {
+            folder for home in {file[: file.rfind("/") + 1] for file in self.files} for folder in _parents(home)
+        }
         self._by_name = defaultdict(list)
         for path in sorted(self.files | self.folders):
             self._by_name[path.rpartition("/")[2]].append(path)

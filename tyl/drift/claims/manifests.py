@@ -3,9 +3,11 @@
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
+
+from tyl.drift.code.verdicts import is_prose
 
 type Entries = Mapping[str, str]
 
@@ -22,12 +24,13 @@ def dependencies(path: str, text: str) -> Entries:
     return _read(_DEPENDENCIES, path, text).get("", {})
 
 
-def has_commands(path: str) -> bool:
-    return any(re.search(pattern, path) for pattern, _ in _COMMANDS)
-
-
-def has_dependencies(path: str) -> bool:
-    return any(re.search(pattern, path) for pattern, _ in _DEPENDENCIES)
+def manifests_among(paths: Iterable[str]) -> list[str]:
+    """The outermost first."""
+    named = re.compile("|".join(pattern for pattern, _ in (*_COMMANDS, *_DEPENDENCIES)))
+    found = (path for path in paths if named.fullmatch(path.rpartition("/")[2]))
+    return sorted(
+        (path for path in found if not is_prose(path.removesuffix(".txt"))), key=lambda path: (path.count("/"), path)
+    )
 
 
 type Reader = Callable[[str], Iterator[tuple[str, str, object]]]
@@ -38,7 +41,7 @@ def _read(readers: tuple[tuple[str, Reader], ...], path: str, text: str) -> Mapp
     found: dict[str, dict[str, str]] = {}
     for pattern, read in readers:
         try:
-            for group, name, value in read(text) if re.search(pattern, path) else ():
+            for group, name, value in read(text) if re.fullmatch(pattern, path.rpartition("/")[2]) else ():
                 found.setdefault(group, {})[name] = str(value)
         except ValueError:  # half an edit declares nothing
             return {}
@@ -67,6 +70,17 @@ def _python_commands(text: str) -> Iterator[tuple[str, str, object]]:
     yield from _tables(data, "poe", "tool.poe.tasks")
 
 
+def _rake_tasks(text: str) -> Iterator[tuple[str, str, object]]:
+    namespaces: dict[int, str] = {}  # by indentation
+    for found in re.finditer(r"(?m)^( *)(task|namespace)[ (]+[:'\"]?(\w+(?::\w+)*).*(?=((?:\n\1 .*)*))", text):
+        indent, keyword, name, body = found.groups()
+        namespaces = {depth: outer for depth, outer in namespaces.items() if depth < len(indent)}
+        if keyword == "task":
+            yield "rake", ":".join((*namespaces.values(), name)), body.strip()
+        else:
+            namespaces[len(indent)] = name
+
+
 def _matching(group: str, pattern: str) -> Reader:
     return lambda text: (
         (group, name, found["body"].strip())
@@ -76,17 +90,17 @@ def _matching(group: str, pattern: str) -> Reader:
 
 
 _COMMANDS: tuple[tuple[str, Reader], ...] = (
-    (r"(^|/)package\.json$", _npm_commands),
-    (r"(^|/)pyproject\.toml$", _python_commands),
-    (r"(^|/)composer\.json$", lambda text: _tables(json.loads(text), "composer", "scripts")),
-    (r"(^|/)\.?mise(/config)?\.toml$", lambda text: _tables(tomllib.loads(text), "mise", "tasks")),
-    (r"(^|/)(GNUm|[Mm])akefile$|\.mk$", _matching("make", rf"^(?P<names>[\w$%][^:=#\n]*)::?(?![:=]).*{_RECIPE}")),
-    (r"(?i)(^|/|\.)just(file)?$", _matching("just", rf"^(?:@|alias )?(?P<names>[\w-]+)[^:\n]*:.*{_RECIPE}")),
+    (r"package\.json", _npm_commands),
+    (r"pyproject\.toml", _python_commands),
+    (r"composer\.json", lambda text: _tables(json.loads(text), "composer", "scripts")),
+    (r"\.?mise\.toml", lambda text: _tables(tomllib.loads(text), "mise", "tasks")),
+    (r"(GNUm|[Mm])akefile|.+\.mk", _matching("make", rf"^(?P<names>[\w$%][^:=#\n]*)::?(?![:=]).*{_RECIPE}")),
+    (r"\.?[Jj]ustfile|.+\.just", _matching("just", rf"^(?:@|alias )?(?P<names>[\w-]+)[^:\n]*:.*{_RECIPE}")),
     (
-        r"(?i)(^|/)taskfile[\w.]*\.ya?ml$",
+        r"[Tt]askfile[\w.]*\.ya?ml",
         _matching("task", r"^  ['\"]?(?P<names>[\w:-]+)['\"]?:(?P<body>.*(?:\n   .*)*)"),
     ),
-    (r"(^|/)Rakefile$|\.rake$", _matching("rake", r"^( *)task[ (]+[:'\"]?(?P<names>\w+).*(?P<body>(?:\n\1 .*)*)")),
+    (r"Rakefile|.+\.rake", _rake_tasks),
 )
 
 
@@ -129,17 +143,17 @@ def _pinned(language: str) -> Reader:
 
 
 _DEPENDENCIES: tuple[tuple[str, Reader], ...] = (
-    (r"(^|/)package\.json$", _npm_dependencies),
-    (r"(^|/)pyproject\.toml$", _python_dependencies),
-    (r"(^|/)requirements[\w-]*\.txt$", lambda text: _requirements(text.splitlines())),
-    (r"(^|/)Cargo\.toml$", _cargo_dependencies),
-    (r"(^|/)go\.mod$", _matching("", r"^(?:require |\t)?(?P<names>go|\S+/\S+) v?(?P<body>\d\S*)$")),
-    (r"(^|/)Gemfile$", _matching("", r"^\s*gem ['\"](?P<names>[\w-]+)['\"](?P<body>(?:, *['\"][^'\"]*['\"])*)")),
-    (r"(^|/)composer\.json$", lambda text: _tables(json.loads(text), "", "require-dev", "require")),
-    (r"\.versions\.toml$", lambda text: _versions(tomllib.loads(text), "versions")),
-    (r"(^|/)\.?mise\.toml$", lambda text: _versions(tomllib.loads(text), "tools")),
-    (r"(^|/)\.tool-versions$", _matching("", r"^(?P<names>\w+?)(?:js|lang)? +(?P<body>\S+)")),
-    (r"(^|/)\.(nvmrc|node-version)$", _pinned("node")),
-    (r"(^|/)\.python-version$", _pinned("python")),
-    (r"(^|/)\.ruby-version$", _pinned("ruby")),
+    (r"package\.json", _npm_dependencies),
+    (r"pyproject\.toml", _python_dependencies),
+    (r"requirements[\w-]*\.txt", lambda text: _requirements(text.splitlines())),
+    (r"Cargo\.toml", _cargo_dependencies),
+    (r"go\.mod", _matching("", r"^(?:require |\t)?(?P<names>go|\S+/\S+) v?(?P<body>\d\S*)$")),
+    (r"Gemfile", _matching("", r"^\s*gem ['\"](?P<names>[\w-]+)['\"](?P<body>(?:, *['\"][^'\"]*['\"])*)")),
+    (r"composer\.json", lambda text: _tables(json.loads(text), "", "require-dev", "require")),
+    (r".+\.versions\.toml", lambda text: _versions(tomllib.loads(text), "versions")),
+    (r"\.?mise\.toml", lambda text: _versions(tomllib.loads(text), "tools")),
+    (r"\.tool-versions", _matching("", r"^(?P<names>\w+?)(?:js|lang)? +(?P<body>\S+)")),
+    (r"\.(nvmrc|node-version)", _pinned("node")),
+    (r"\.python-version", _pinned("python")),
+    (r"\.ruby-version", _pinned("ruby")),
 )

@@ -29,17 +29,22 @@ _INLINE = (
 _BRANCHES = r"[\s│├└─┃┣┗━|`+\\-]*"
 
 # These words only ever keep a check silent.
+_REMOVAL = (
+    r"(?i)\b(removed|deleted|dropped|retired|renamed|replaced|superseded|gone|no longer|any ?more|used to|got rid of"
+    r"|migrated|moved|switched|(does|do|did)( not|n't) exist)\b|❌"
+)
 _OF_THE_PAST = (
-    r"(?i)\b(removed|deleted|dropped|retired|deprecated|renamed|replace[ds]|superse\w+|formerly|former|previous(ly)?"
-    r"|legacy|obsolete|old|gone|no longer|any ?more|used to|got rid of|(migrated|moved|switched|ported|extracted)\b"
-    r"|originally|historical(ly)?|was|were|had|(does|do|did)( not|n't) (exist|have)|there is no)\b|❌"
+    rf"{_REMOVAL}|\b(deprecated|replaces|supersedes|former(ly)?|previous(ly)?|legacy|obsolete|old|ported|extracted"
+    r"|originally|historical(ly)?|was|were|had|(does|do|did)( not|n't) have)\b"
 )
-_DENIED = r"(?i)\b(no|not|never|don't|avoid|instead of|rather than|without|unlike)\b[^.;:,()—]*$"
-_IMAGINED = (
+_DENIED = (
+    r"(?i)\b(no|not|never|don't|avoid|instead of|rather than|without|unlike)\b((?!, (use|prefer|but)\b)[^.;:()—])*$"
+)
+_MADE_UP = (
     r"(?i)\b(e\.g|examples?|for instance|such as|like|sample|imagine|suppose|creat(e|es|ed|ing)|add|adding|new"
-    r"|generate[sd]?|writes?|written|saved?|produces?|outputs?|optional(ly)?|if|planned|future|todo|will|would|could"
-    r"|(git-?)?ignored|untracked|temporary|upstream|external|naming|named|branch(es)?)\b"
+    r"|generate[sd]?|produces?|outputs?|planned|future|todo|(git-?)?ignored|untracked|upstream|naming)\b"
 )
+_IMAGINED = rf"{_MADE_UP}|\b(writes?|written|saved?|optional(ly)?|if|will|would|could|external|named|branch(es)?)\b"
 _PAST_HEADING = r"(?i)\b(removed|deprecated|legacy|obsolete|change ?log|(recent|breaking) (changes|updates))\b"
 _IMAGINED_HEADING = r"(?i)\b(examples?|templates?|adding|creating|naming|planned|future|roadmap|outputs?)\b"
 
@@ -112,16 +117,16 @@ class MarkdownLine:
     def is_about_the_past(self, span: Phrase) -> bool:
         """A line that reports a removal, or warns against something, stays true when the last trace of that goes."""
         before, after = self._sentence(span)
-        return bool(re.search(_OF_THE_PAST, f"{before} {after}") or re.search(_DENIED, before)) or any(
-            re.search(_PAST_HEADING, line.text) for line in self.above
-        )
+        if re.search(_REMOVAL if self.opens_with(span) else _OF_THE_PAST, f"{before} {after}"):
+            return True
+        return bool(re.search(_DENIED, before)) or any(re.search(_PAST_HEADING, line.words) for line in self.above)
 
     def may_imagine(self, span: Phrase) -> bool:
         """Whether this may be an example, or something that is yet to be made."""
         before, after = self._sentence(span)
         said = before if self.opens_with(span) else f"{before} {after}"
         introduction = self.parent.words if self.parent and self.parent.block is not Block.HEADING else ""
-        return bool(re.search(_IMAGINED, f"{introduction} {said}")) or any(
+        return bool(re.search(_IMAGINED, said) or re.search(_MADE_UP, introduction)) or any(
             re.search(_IMAGINED_HEADING, line.words) for line in self.above
         )
 

@@ -11,11 +11,12 @@ from tyl.drift.claims.markdown_lines import Block, Form, MarkdownLine, Phrase
 from tyl.drift.claims.path_claims import named_paths
 from tyl.drift.code.code_names import is_distinctive
 from tyl.drift.code.declarations import declares_flag, definitions_of, is_import, keyword_places, outside_tests
-from tyl.drift.code.definitions import defined, grammar
+from tyl.drift.code.definitions import Role, defined, grammar
 from tyl.drift.code.renames import CodePlace, follow
 from tyl.drift.code.verdicts import Fate, Verdict, has_word, is_prose, is_test, places
 from tyl.drift.findings import FindingKind
 
+MAX_READ_VERSIONS = 40
 MAX_FORMER_FILES = 4
 
 _NAME = r"(?<![\w/<{$*-])(--[a-z][a-z\d-]+|[A-Za-z_]\w{2,})(?![\w/*>}-]|\.\w{1,4}\b(?![(.]))"
@@ -39,6 +40,10 @@ def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Fla
     former = evidence.once_in(absent)
     fates = {name: _fate(evidence, name, former.get(name, ())) for name in absent}
     files = _files_by_line(lines, evidence)
+    sound: dict[MarkdownLine | None, list[NamedCode]] = defaultdict(list)
+    for one in named:
+        if one.span.text not in absent:
+            sound[one.line.parent].append(one)
     moved = cache(partial(_moved, evidence))
     for one in named:
         name, its_files = one.span.text, files.get(one.line, [])
@@ -47,7 +52,7 @@ def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Fla
                 yield _elsewhere(one, its_files[0][0], verdict)
         elif verdict := fates[name]:
             yield from _lost(one, verdict)
-        elif _is_presented_as_ours(evidence, one, its_files, is_new=name not in former):
+        elif name not in former and _is_presented_as_ours(evidence, one, its_files, sound[one.line.parent]):
             yield Flaw(one.line, one.span, FindingKind.MISSING, f"`{name}` is not in this project's code")
 
 
@@ -90,10 +95,10 @@ def _derived(name: str) -> set[str]:
 
 def _fate(evidence: CodeEvidence, name: str, versions: Sequence[OldVersion]) -> Verdict | None:
     """None unless the project itself once declared it: a library's name that the code no longer uses is no drift."""
-    latest: dict[str, OldVersion] = {}
-    for version in versions:
-        latest.setdefault(version.path, version)
-    texts = {version: evidence.history.text(version.blob) for version in latest.values()}
+    # The last trace of a name is often a comment, so each file's first version with it is read too.
+    latest, first = ({version.path: version for version in order} for order in (reversed(versions), versions))
+    ends = sorted({*latest.values(), *first.values()}, key=lambda version: (-version.at, version.path))
+    texts = {version: evidence.history.text(version.blob) for version in ends[:MAX_READ_VERSIONS]}
     likeliest = sorted(texts, key=lambda version: not keyword_places(texts[version], name))[:MAX_FORMER_FILES]
     for version in likeliest:
         if _declares(version.path, texts[version], name):
@@ -123,13 +128,43 @@ def _lost(one: NamedCode, verdict: Verdict) -> Iterator[Flaw]:
 
 
 def _is_presented_as_ours(
-    evidence: CodeEvidence, one: NamedCode, files: Sequence[tuple[Phrase, str]], *, is_new: bool
+    evidence: CodeEvidence, one: NamedCode, files: Sequence[tuple[Phrase, str]], neighbours: Sequence[NamedCode]
 ) -> bool:
-    """A name that history does not explain may be a library's or an example, unless the line gives it a file."""
-    if one.span.form is not Form.QUOTED or one.line.may_imagine(one.span) or one.span.text.startswith("--"):
+    """A name that history has never had may be a library's or an example, unless the text ties it to the project."""
+    name = one.span.text
+    if one.line.may_imagine(one.span) or name.startswith("--"):
         return False
-    return (is_new and len(files) == 1 and bool(grammar(files[0][1]))) or (
-        evidence.history.is_shallow and one.is_called
+    if one.line.block is Block.SOURCE:
+        return _is_called_on_our_type(evidence, one, neighbours)
+    if one.span.form is not Form.QUOTED:
+        return False
+    if (len(files) == 1 and grammar(files[0][1])) or (evidence.history.is_shallow and (one.is_called or "_" in name)):
+        return True
+    kin = {
+        other.span.text for other in neighbours if other.span.form is Form.QUOTED and _are_kin(name, other.span.text)
+    }
+    return len(kin) > 1 or any(any(definitions_of(evidence.now, other)) for other in kin)
+
+
+def _are_kin(name: str, other: str) -> bool:
+    """`SyncJob` and `ImportJob`, in one list."""
+    ours, theirs = (re.findall(r"[A-Z]?[a-z\d]+|[A-Z\d]+(?![a-z])", text) or [text] for text in (name, other))
+    return not name.isupper() and (ours[0] == theirs[0] or ours[-1] == theirs[-1])
+
+
+def _is_called_on_our_type(evidence: CodeEvidence, one: NamedCode, neighbours: Sequence[NamedCode]) -> bool:
+    """`p.Require()` after `p = new Params()`, where the project defines `Params` and it inherits nothing."""
+    if not (receiver := re.search(r"(\w+)\.$", one.line.text[: one.span.column])):
+        return False
+    made = (
+        other
+        for other in neighbours
+        if re.search(rf"\b{receiver[1]} :?= (new )?$", other.line.text[: other.span.column])
+    )
+    return any(
+        item.role is Role.TYPE and not item.bases
+        for other in made
+        for _, item in definitions_of(evidence.now, other.span.text)
     )
 
 

@@ -14,6 +14,7 @@ from tyl.drift.claims.markdown_lines import Block, Form, MarkdownLine, Phrase
 from tyl.drift.code.renames import CodePlace, follow
 from tyl.drift.code.verdicts import Fate, Verdict, is_test
 from tyl.drift.findings import FindingKind
+from tyl.drift.instruction_files import is_instruction_file
 
 MAX_BASES = 12
 
@@ -23,6 +24,7 @@ _PLACEHOLDER = (
     r"(?i)\.\.\.|path/to|(^|[/_.-])(foo|bar|baz|x{1,3}|xyz|my|your|some|example|name|file|feature|new|yyyy|n{3,})([/_.-]|$)"
     r"|(?-i:(^|/)([Mm]y|[Yy]our|Foo|Some)[A-Z]|[a-z]Name\b)"
 )
+_WRITING = r"( -[oO]| --out\w*| >>?|\b(mkdir( -p)?|touch|tee|(cp|mv) \S+|git (checkout|switch|branch|push)[^`]*)) $"
 _SAME_KIND = (
     {"yml", "yaml"},
     {"js", "mjs", "cjs", "ts", "mts", "jsx", "tsx"},
@@ -47,6 +49,12 @@ class NamedPath(NamedTuple):
         return self.span.text.endswith("/")
 
     @property
+    def is_made_here(self) -> bool:
+        """By the command that names it; or it is what any project calls its instructions."""
+        is_generic = "/" not in self.span.text and self.span.form is not Form.LINK and is_instruction_file(self.path)
+        return is_generic or bool(re.search(_WRITING, self.line.text[: self.span.column]))
+
+    @property
     def is_entry(self) -> bool:
         return self.line.opens_with(self.span) and self.line.block is not Block.SHELL
 
@@ -56,9 +64,10 @@ def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Fla
     absent = [one for one in named if one.places and not any(_exists(evidence, place) for place in one.places)]
     sound_entries = Counter(one.line.parent for one in named if one.is_entry)
     sound_entries.subtract(one.line.parent for one in absent if one.is_entry)
-    absent = [one for one in absent if not one.line.is_about_the_past(one.span)]
-    ignored = evidence.ignored({place + end for one in absent for place in one.places for end in ("", "/")})
-    absent = [one for one in absent if not any({place, f"{place}/"} & ignored for place in one.places)]
+    absent = [one for one in absent if not (one.line.is_about_the_past(one.span) or one.is_made_here)]
+    spellings = {one: {place + end for place in _likeliest(evidence, one) for end in ("", "/")} for one in absent}
+    ignored = evidence.ignored({path for paths in spellings.values() for path in paths})
+    absent = [one for one in absent if not spellings[one] & ignored]
     trace = cache(partial(_trace, evidence))
     doubtful = []
     for one in absent:
@@ -122,8 +131,25 @@ def _as_folders(evidence: CodeEvidence, one: NamedPath) -> list[str]:
 
 
 def _exists(evidence: CodeEvidence, place: str) -> bool:
-    """A file may be named as a module is, without its suffix."""
     return place in evidence.present or os.path.lexists(evidence.repo.root / place)
+
+
+def _likeliest(evidence: CodeEvidence, one: NamedPath) -> list[str]:
+    """The places whose folder is there, if there are any."""
+    inside = [place for place in one.places if posixpath.dirname(place) in evidence.present.folders]
+    return inside if inside and "/" in one.path else one.places
+
+
+def _former_module(evidence: CodeEvidence, one: NamedPath) -> str | None:
+    """The file that `auth/session` meant, written as an import is."""
+    if "/" not in one.path or one.is_folder or any(f"{one.path}." in file for file in evidence.files):
+        return None
+    starts = tuple(f"{place}." for place in one.places)
+    return min(
+        (file for file in evidence.removed.files if file.startswith(starts) and "/" not in file.partition(one.path)[2]),
+        key=len,
+        default=None,
+    )
 
 
 def _former_place(evidence: CodeEvidence, one: NamedPath) -> str | None:
@@ -135,13 +161,15 @@ def _former_place(evidence: CodeEvidence, one: NamedPath) -> str | None:
             return place
         # `src/config.rs` does not mean `crates/core/src/config.rs` while there is a `src` where it was.
         start = place.removesuffix(one.path) + one.path.partition("/")[0]
-        is_placed = start in evidence.present if "/" in one.path else one.is_entry and place != one.path
+        is_local = place != one.path and (one.is_entry or place == one.line.folder + one.path)
+        is_placed = start in evidence.present if "/" in one.path else is_local
         return place if is_placed and not any(map(partial(_is_below_its_heading, one), namesakes)) else None
     if namesakes or one.span.form is Form.LINK or (one.is_folder and "/" not in one.path):
         return None
     former = [path for path in removed.ending_in(one.path) if path in fitting and path.startswith(one.line.folder)]
     former = [path for path in former if not is_test(posixpath.dirname(path) + "/") or is_test(one.path)]
-    return max(former, key=lambda path: [version.at for version in evidence.versions.get(path, ())], default=None)
+    latest = max(former, key=lambda path: [version.at for version in evidence.versions.get(path, ())], default=None)
+    return latest or _former_module(evidence, one)
 
 
 def _is_below_its_heading(one: NamedPath, namesake: str) -> bool:
@@ -155,12 +183,19 @@ def _trace(evidence: CodeEvidence, former: str) -> Verdict | None:
 
 
 def _lost(evidence: CodeEvidence, one: NamedPath, former: str, verdict: Verdict | None) -> Flaw | None:
-    is_word = one.span.form is Form.WORD and one.line.is_prose and not re.search(r"\.\w+$|/$|/.*/", one.span.text)
+    is_word = one.span.form is Form.WORD and one.line.is_prose and not re.search(r"\.\w+$|/$|/.*[/_-]", one.span.text)
     if verdict is None or verdict.fate is Fate.HOLDS or is_word:
         return None
     if verdict.fate is not Fate.SUCCEEDED:
         if "/" not in one.path and one.line.may_imagine(one.span):
             return None
+        # A file that was rewritten as it moved is likely, though not sure, to be its namesake in the same commit.
+        edits = next((step.edits for step in evidence.steps if step.commit == verdict.commit), {})
+        namesakes = evidence.present.ending_in(posixpath.basename(former))
+        added = [path for path in namesakes if path in edits and not edits[path].before]
+        if len(added) == len(namesakes) == 1:
+            statement = f"`{one.span.text}` was removed, and `{added[0]}` added,"
+            return Flaw(one.line, one.span, FindingKind.GONE, statement, verdict, added[0])
         return Flaw(one.line, one.span, FindingKind.GONE, f"`{one.span.text}` was removed", verdict)
     replacement = _respelled(one, former, verdict.path.rstrip("/"))
     if replacement in one.line.text and replacement not in one.span.text:
@@ -169,7 +204,8 @@ def _lost(evidence: CodeEvidence, one: NamedPath, former: str, verdict: Verdict 
     is_drawn = one.line.block is Block.LISTING and posixpath.dirname(former) != posixpath.dirname(
         verdict.path.rstrip("/")
     )
-    is_sure = not (is_drawn and former != one.path)  # it belongs under another branch of the drawing
+    # In a drawing it belongs under another branch, and a folder whose content moved up has no name of its own.
+    is_sure = not (is_drawn and former != one.path) and not former.startswith(verdict.path)
     return Flaw(
         one.line, one.span, FindingKind.MOVED, statement, verdict, verdict.path, replacement if is_sure else None
     )
@@ -178,6 +214,8 @@ def _lost(evidence: CodeEvidence, one: NamedPath, former: str, verdict: Verdict 
 def _respelled(one: NamedPath, former: str, new: str) -> str:
     """The new path from the same folder as the old one, or else from the root."""
     written = one.span.text
+    if not former.endswith(posixpath.basename(one.path)):  # written without its suffix
+        former, new = (posixpath.splitext(path)[0] for path in (former, new))
     if one.span.form is Form.LINK and written[0] == "/":
         return f"/{quote(new)}" + "/" * one.is_folder
     if one.span.form is Form.LINK or one.path.startswith("../"):
@@ -221,6 +259,9 @@ def _missing(evidence: CodeEvidence, one: NamedPath, *, among_entries: bool) -> 
     is_marked = span.form is Form.QUOTED or not line.is_prose
     has_parent = any(posixpath.dirname(place) in present.folders for place in one.places)
     if has_parent and (is_entry or (is_marked and line.block is not Block.SHELL and (suffix or one.is_folder))):
+        return _with_guess(flaw, present.ending_in(posixpath.basename(one.path)) if suffix else [])
+    starts = (place.removesuffix(one.path) + one.path.partition("/")[0] for place in one.places)
+    if span.form is Form.QUOTED and one.path.count("/") > 1 and any(start in present.folders for start in starts):
         return _with_guess(flaw, present.ending_in(posixpath.basename(one.path)) if suffix else [])
     is_run = line.block is Block.SHELL and re.fullmatch(r"[\s$]*((bash|sh|node|python3?) )?", line.text[: span.column])
     return flaw if has_parent and is_run and suffix else None

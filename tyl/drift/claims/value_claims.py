@@ -11,9 +11,13 @@ from tyl.drift.findings import FindingKind
 MAX_FILES = 8  # that set one key, the outermost first
 
 _NUMBER = r"(?<![\w.])(?P<number>\d+(?:\.\d+)*)(?![\w%]|[.,]\d)"
-_AFTER_KEY = rf"`(?P<key>[A-Za-z_][\w.-]*)(?: ?[=:] ?[\"']?|`[^`\d.;]{{0,40}}`?){_NUMBER}"
+_AFTER_KEY = rf"`(?P<key>[A-Za-z_][\w.-]*)(?: ?[=:] ?[\"']?|`(?:(?!\w=)[^`\d.;]){{0,40}}`?){_NUMBER}"
 _BEFORE_KEY = rf"{_NUMBER}`?[^`\d.;(]{{0,20}}\((?:\w+ ){{0,2}}`(?P<key>[A-Za-z_][\w.-]*)`"
 _PORT = rf"(?:(?i:\bport)\W{{1,4}}|localhost:|127\.0\.0\.1:)(?=\d{{4}}){_NUMBER}"
+_SET_TO = (
+    r"""\b["'\])]*(?::? [\w&|\[\] ]{1,30}(?= =))? *(?::-|[:?]?=|:|,|\|\||\?\?|or |\{| ) *"""
+    r"""(?:[\w.]+\(|\w*default\w* ?[=:] ?|\)\.)*["']?(\d[\d_]*(?:\.\d+)*)(?!\w| ?[*/<])"""
+)
 _PORT_KEYS = ("port", "PORT", "Port", "EXPOSE")
 
 
@@ -26,7 +30,7 @@ def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Fla
         rows = [(path, key, row) for key in keys for path, row in held[key] if not is_test(path)]
         if keys is _PORT_KEYS and span.text not in unused:
             continue
-        if not any(span.text in _values(row, key) for _, key, row in rows):
+        if not any(re.search(rf"(?<![\w.]){re.escape(span.text)}(?!\d)", row) for _, _, row in rows):
             settings = dict.fromkeys((path, key) for path, key, row in rows if _values(row, key))
             nearest = sorted(settings, key=lambda pair: pair[0].count("/"))[:MAX_FILES]
             changes = (_changed(evidence, line, span, path, key) for path, key in nearest)
@@ -43,9 +47,8 @@ def _claims(line: MarkdownLine) -> Iterator[tuple[MarkdownLine, Phrase, tuple[st
 
 
 def _values(text: str, key: str) -> list[str]:
-    """The first number after each place where the key stands, on the same line."""
-    pattern = rf"(?<!\w){re.escape(key)}(?!\w)[^\n]{{0,60}}?(?<![\w.])(\d[\d_]*(?:\.\d+)*)"
-    return [value.replace("_", "") for value in re.findall(pattern, text)]
+    """The numbers that the key is set to, or falls back to."""
+    return [value.replace("_", "") for value in re.findall(rf"(?<!\w){re.escape(key)}{_SET_TO}", text)]
 
 
 def _changed(evidence: CodeEvidence, line: MarkdownLine, span: Phrase, path: str, key: str) -> Flaw | None:

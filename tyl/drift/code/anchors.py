@@ -8,6 +8,7 @@ from tyl.drift.code.code_names import Mention, find_mentions, is_distinctive
 from tyl.drift.code.declarations import (
     definitions_of,
     derived_flags,
+    environment_readers,
     importing,
     literals,
     outside_tests,
@@ -80,13 +81,15 @@ def _paths(tree: Tree, mention: Mention) -> list[str]:
     if found := [name for name in dict.fromkeys(exact) if tree.has(name)]:
         return found
     endings = outside_tests(sorted(file for file in tree.paths if file.endswith(f"/{path}") and tree.has(file)))
-    return endings if len(endings) <= MAX_PLACES and not path.isalpha() else []
+    return endings if len(endings) == 1 and not path.isalpha() else []
 
 
 def _symbols(tree: Tree, mention: Mention) -> dict[str, str]:
     """The symbol that a mention stands for in each file that declares it."""
     *qualifiers, name = [part for part in mention.parts if part not in ("self", "this", "cls", "crate")] or [""]
     if len(name) < 2:
+        return {}
+    if qualifiers and not mention.called and _is_module(tree, f"{qualifiers[-1]}/{name}"):
         return {}
     if qualifiers:
         return _qualified(tree, mention, qualifiers[-1], name)
@@ -107,12 +110,12 @@ def _symbols(tree: Tree, mention: Mention) -> dict[str, str]:
         return dict.fromkeys(paths, name)
     if importers and not any(file.rpartition("/")[2].startswith(f"{name}.") for file in tree.paths):
         return dict.fromkeys(_shipped(plain_definitions(tree, name)) if distinctive or mention.called else (), name)
+    if name.isupper() and not distinctive:  # `PORT` may be a variable of the environment, while `SELECT` is SQL
+        return dict.fromkeys(_shipped(environment_readers(tree, name)), name)
     paths = plain_declarations(tree, name)
     if (distinctive or "-" in name) and (mention.marked or "_" in name or name[0].islower()):
         paths += [path for path, _ in definitions_of(tree, name, minor=True)]
         paths += [] if mention.called else literals(tree, name)
-    elif name.isupper():
-        paths += literals(tree, name)
     return dict.fromkeys(_shipped(paths), name)
 
 
@@ -140,6 +143,10 @@ def _qualified(tree: Tree, mention: Mention, qualifier: str, name: str) -> dict[
         if path in holders or any(symbol in line for line in tree.lines(name)[path])
     ]
     return dict.fromkeys(_shipped(keys), symbol)
+
+
+def _is_module(tree: Tree, path: str) -> bool:
+    return any(f"/{file}".partition(f"/{path}")[2][:1] in (".", "/") for file in tree.paths if path in file)
 
 
 def _is_writable(path: str) -> bool:

@@ -1,9 +1,9 @@
 """A project's files, as they are on disk or as they were at a commit."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import batched
 from pathlib import Path
 lazy from subprocess import Popen
@@ -14,6 +14,8 @@ from tyl.host import git
 MAX_LINE_LENGTH = 500
 WORDS_PER_SEARCH = 400  # PCRE limits the size of a pattern
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}  # a partial clone would fetch what it lacks
+
+_WORD = re.compile(r"\w+")
 
 
 class Repository:
@@ -48,10 +50,10 @@ class Repository:
         found = self._object(name)
         return None if found is None else as_text(found[1]) if len(found[1]) <= MAX_FILE_BYTES else ""
 
-    def grep(self, pattern: str, words: Iterable[str], *where: str) -> Iterator[tuple[str, str]]:
-        """The file and the line of each match of a pattern, which stands for these whole words."""
+    def grep(self, words: Sequence[str], *where: str) -> Iterator[tuple[str, str]]:
+        """The file and the line of each match of any of these whole words."""
         grep = ("grep", "-I", "-z", "--no-line-number", "--no-column", "--no-recurse-submodules", "--no-color", "-f-")
-        result = git.attempt(self.root, *grep, "-P", *where, stdin=pattern, env=OFFLINE)
+        result = git.attempt(self.root, *grep, "-P", *where, stdin=_whole_words(words), env=OFFLINE)
         if result.status > 1:  # a git built without PCRE, which is many times slower for many words
             result = git.attempt(self.root, *grep, "-Fw", *where, stdin="\n".join(words), env=OFFLINE)
         for row in git.decode(result.stdout).split("\n"):
@@ -128,22 +130,40 @@ class Tree:
     def lines(self, symbol: str) -> dict[str, list[str]]:
         """The lines that hold a symbol's name, by file. Prose is left out."""
         self.search([symbol])
-        return {path: lines for path, lines in self._lines[symbol].items() if not is_prose(path)}
+        return self._lines[symbol]
 
     def holding(self, words: Iterable[str]) -> dict[str, list[tuple[str, str]]]:
         """By word, the files and lines that hold it as it is spelled, dots and all. Prose and comments are left out."""
         found: dict[str, list[tuple[str, str]]] = {word: [] for word in words}
         for word, path, line in self._find(found):
-            if not is_prose(path) and not is_comment(line.partition(word)[0] + word[0]):
+            if _is_code(word, line):
                 found[word].append((path, line))
         return found
 
     def lacking(self, words: Iterable[str]) -> set[str]:
-        return {word for word, lines in self.holding(words).items() if not lines}
+        absent = set(words)
+        for word, _, line in self._find(absent):
+            if word in absent and _is_code(word, line):
+                absent.remove(word)
+        return absent
 
     def _find(self, words: Iterable[str]) -> Iterator[tuple[str, str, str]]:
+        """Each word with each line that has it, outside prose."""
+        counts = cache(lambda path: not is_prose(path))
         for batch in batched(sorted(words, key=len, reverse=True), WORDS_PER_SEARCH, strict=False):
-            matcher = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, batch))})(?!\w)")
-            for path, line in self.repo.grep(matcher.pattern, batch, self.commit or "--untracked"):
-                for word in set(matcher.findall(line)):
-                    yield word, path.removeprefix(f"{self.commit}:"), line
+            # Splitting a line into words is many times quicker than trying each of hundreds.
+            plain = {word for word in batch if word.isidentifier()}
+            others = re.compile(_whole_words(word for word in batch if word not in plain))
+            for name, line in self.repo.grep(batch, self.commit or "--untracked"):
+                if counts(path := name.removeprefix(f"{self.commit}:")):
+                    found = plain.intersection(_WORD.findall(line))
+                    for word in found.union(others.findall(line)) - {""} if len(plain) < len(batch) else found:
+                        yield word, path, line
+
+
+def _whole_words(words: Iterable[str]) -> str:
+    return rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)"
+
+
+def _is_code(word: str, line: str) -> bool:
+    return not is_comment(line[: line.find(word) + 1])

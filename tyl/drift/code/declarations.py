@@ -18,6 +18,7 @@ _TYPED = (
 _KEY = r"[\s\[{-]*(export |ENV |ARG )?[\"']?([\w-]+\.)*$"
 _FLAG = r"(?i)arg|opt|flag|long|case|==|=>|^\s*[\"']--[\w/-]+[\"']\s*([:,]|$)|^[\s\w|=*-]*\)|^\s*[\"']-\w[\"'],"
 _DERIVING_PARSERS = r"(?m)^\s*(use|import|from) (clap|structopt|argh|typer|cyclopts)\b"
+_ENVIRONMENT = r"(?i)(env\w*\W{1,3}((get|var|fetch)\W{1,2})?|\$\{?|export )$"
 _IMPORT = r"^\s*(import|from|use|using)\s|\brequire\("
 _MANIFEST = r"(^|/)((package|composer|deno)\.json|(Cargo|pyproject)\.toml|tox\.ini|setup\.cfg|go\.mod|Gemfile|Pipfile)$"
 _VERSION = r"[\"'][\^~<>=]*\d+\.|version\s*="
@@ -74,6 +75,14 @@ def literals(tree: Tree, symbol: str) -> list[str]:
         return quoted or (symbol.isupper() and lead.endswith(("$", "${", "env.")))
 
     return _files(tree, symbol, fits)
+
+
+def environment_readers(tree: Tree, name: str) -> list[str]:
+    return _files(
+        tree,
+        name,
+        lambda _path, lead, rest: bool(re.search(_ENVIRONMENT, lead) or (not lead and rest.startswith(f"{name}="))),
+    )
 
 
 def declares_flag(source: str, flag: str) -> bool:

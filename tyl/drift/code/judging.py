@@ -207,7 +207,9 @@ def never_removed(history: ProjectHistory, now: Tree, subject: Subject) -> Verdi
 
     if not (commit := repo.commit(subject.commit)):
         seen_all = not history.is_shallow and 0 < len(history.between("", repo.head)) < MAX_COMMITS
-        return Verdict(Fate.ELSEWHERE if (subject.commit and seen_all) or is_on_a_branch() else Fate.MISSING)
+        if (subject.commit and seen_all) or is_on_a_branch():
+            return Verdict(Fate.ELSEWHERE)
+        return Verdict(Fate.ABSENT if history.is_shallow else Fate.MISSING)
     if history.is_behind(commit) and is_in(repo.text(f"{commit}:{home}")):
         return Verdict(Fate.GONE)  # by a merge
     # A squash merge hides a rename that came after the note, but its branch may still be there.
@@ -217,6 +219,6 @@ def never_removed(history: ProjectHistory, now: Tree, subject: Subject) -> Verdi
         if trail and trail.fate is Fate.SUCCEEDED:
             return trail
     if not history.is_behind(commit):
-        return Verdict(Fate.MISSING if history.is_shallow else Fate.ELSEWHERE)
+        return Verdict(Fate.ABSENT if history.is_shallow else Fate.ELSEWHERE)
     # The note was written before its code was committed, so its commit does not tell the branch.
     return Verdict(Fate.ELSEWHERE if is_on_a_branch() else Fate.MISSING)

@@ -61,7 +61,9 @@ def _follow(
     place, verdict = start, None
     while (at := _removal(history, steps, place, by_word)) is not None:
         step = steps[at]
-        if not (successor := _successor(history, step, place, by_word)):
+        is_folder = place.path.endswith("/")
+        successor = next_folder(steps[: at + 1], place.path) if is_folder else _successor(history, step, place, by_word)
+        if not successor:
             behind = _behind_alias if place.symbol else _behind_shim
             if not (aliased := behind(history, steps[: at + 1], place)):
                 return Verdict(Fate.GONE, commit=step.commit, time=step.time)
@@ -108,7 +110,7 @@ def _lines(text: str, word: str) -> list[str]:
 
 def _successor(history: ProjectHistory, step: Step, place: CodePlace, by_word: bool) -> CodePlace | None:
     if not place.symbol:
-        path = next_folder(step, place.path) if place.path.endswith("/") else next_file(history, step, place.path)
+        path = next_file(history, step, place.path)
         return CodePlace(path, "") if path else None
     if moved := _newly_in(history, step, place, by_word):
         return moved
@@ -199,20 +201,25 @@ def next_file(history: ProjectHistory, step: Step, path: str) -> str | None:
     return None if any(likeness(old, successor) > score for old in rivals) else successor
 
 
-def next_folder(step: Step, folder: str) -> str | None:
-    """The one folder that now has most of its files, under the same names."""
-    files = {
-        path.removeprefix(folder) for path, edit in step.edits.items() if path.startswith(folder) and not edit.after
-    }
-    homes = Counter(
-        path[: at + 1]
-        for path, edit in step.edits.items()
-        if not edit.before
-        for at, letter in enumerate(path)
-        if letter == "/" and path[at + 1 :] in files
-    )
-    likely = [home for home, count in homes.items() if count > len(files) / 2]
-    return likely[0] if len(likely) == 1 else None
+def next_folder(steps: Sequence[Step], folder: str) -> CodePlace | None:
+    """The one folder that has most of its files under the same names, counting those that were moved out earlier."""
+    homes, count = Counter[str](), 0
+    for step in steps:
+        files = {
+            path.removeprefix(folder) for path, edit in step.edits.items() if path.startswith(folder) and not edit.after
+        }
+        moves = [
+            (path[: at + 1], path[at + 1 :])
+            for path, edit in (step.edits.items() if files else ())
+            if not edit.before and not path.startswith(folder)
+            for at, letter in enumerate(path)
+            if letter == "/" and path[at + 1 :] in files
+        ]
+        homes.update(home for home, _ in moves)
+        count += len(files if step is steps[-1] else {name for _, name in moves})
+    share = 1 / 2 if count == len(files) else 2 / 3
+    likely = [home for home, moved in homes.items() if moved > share * count]
+    return CodePlace(likely[0], "") if len(likely) == 1 else None
 
 
 def next_definition(history: ProjectHistory, step: Step, place: CodePlace, old: Definition) -> CodePlace | None:

@@ -46,6 +46,7 @@ class Fate(StrEnum):
     SUCCEEDED = "succeeded"  # a symbol was renamed, or a file or folder moved
     GONE = "gone"
     ELSEWHERE = "elsewhere"  # this branch has never had it
+    ABSENT = "absent"  # it is nowhere in a shallow clone, which cannot tell why
     MISSING = "missing"  # it is not where it was, and the cause is not known
 
 

@@ -106,3 +106,14 @@ def test_behind_a_link_the_committed_notes_are_served_and_lint_names_what_is_ski
     os.symlink(machine.write("team/o.md", "About okapis\n", machine.home).parent, laptop.root / "handbook")
     assert recall(laptop.caller(), "narwhals").results and not recall(laptop.caller(), "okapis").results
     assert [problem.path for problem in lint(laptop.caller())] == ["a", "handbook"]
+
+
+@pytest.mark.parametrize(("name", "more"), [pytest.param("why?.md", "", marks=posix_only), ("keys.md", TOKEN)])
+def test_a_rename_that_is_held_back_does_not_delete_the_note_elsewhere(laptop, desktop, share, name, more):
+    share("n.md", "Stays\n")
+    (laptop.root / "n.md").unlink()
+    (laptop.root / "welcome.md").unlink()
+    laptop.write(name, f"Stays\n{more}")
+    assert [held.path for held in laptop.sync().held_back] == [name]
+    desktop.sync()
+    assert "n.md" in desktop.files() and "welcome.md" not in desktop.files()

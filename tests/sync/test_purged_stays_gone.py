@@ -144,3 +144,19 @@ def test_a_file_syncers_copy_can_be_resolved(laptop, keep, months):
     resolve(laptop.caller(), "merger.md", copy if keep == "copy" else keep)
     texts = sorted(data.decode() for path, data in laptop.files().items() if path.startswith("merger"))
     assert texts == [TEXT.replace("March", month) for month in months] and not conflicts(laptop.caller())
+
+
+def test_another_machines_note_at_a_path_that_the_purged_one_once_had_stays(laptop, desktop, share):
+    share("todo.md", TEXT)
+    desktop.write("todo.md", "Water the plants\n")
+    desktop.commit(env={"GIT_COMMITTER_DATE": "2020-01-01T00:00:00Z"})
+    laptop.git("mv", "todo.md", "merger.md")
+    laptop.commit()
+    laptop.git("fetch", "-q", desktop.root, "main")
+    laptop.git("merge", "-q", "-s", "ours", "--no-commit", "FETCH_HEAD")
+    laptop.write("todo.md", "Water the plants\n")
+    laptop.commit()
+    purge_note(laptop, "merger")
+    assert not laptop.sync().purged_again and recall(laptop.caller(), "plants").results
+    erase_history(laptop.vault)
+    assert recall(laptop.caller(), "plants").results and not is_served(laptop)

@@ -9,6 +9,7 @@ from tyl.host.files import locked, write_atomic
 from tyl.host.messages import command_line
 from tyl.sync.pulling import Pulled, common_commit, move_to, require_free
 from tyl.sync.remote import Remote, find_remote
+from tyl.sync.returned_notes import remove_returned
 from tyl.vault.commits import writing
 from tyl.vault.git_log import PastCommit, walk
 from tyl.vault.purge_marks import ERASED, Of, all_marks, mark, marks_of, standing_purges
@@ -29,6 +30,7 @@ def erase_history(vault: Vault) -> Erased:
     """Rewrites this clone's main. Replacing the remote's is left to the user."""
     with locked(vault.state / local_state.SYNC_LOCK), writing(vault):
         require_free(vault)
+        remove_returned(vault)
         purges = standing_purges(vault, "HEAD")
         if not purges:
             raise TylError("Nothing has been purged from this vault; run `tyl purge NOTE` first.")
@@ -71,6 +73,7 @@ def follow_erasure(vault: Vault, remote: Remote, tip: str) -> Pulled:
     if any(past in theirs for past in differing):
         with writing(vault):
             require_free(vault)
+            remove_returned(vault)
             _, pulled = _erase(vault, [*theirs, *_erasures(vault, "HEAD")], tip)
     is_sent = {marks_of(past) for past in differing} <= {marks_of(past) for past in theirs}
     if not is_sent and common_commit(vault, "HEAD", tip) != tip:

@@ -17,6 +17,7 @@ from tyl.host.secrets.redact import find_secrets
 from tyl.vault.held_notes import HeldNotes
 from tyl.vault.purged_notes import PurgedNotes, purged_notes
 from tyl.vault.vault import Vault
+lazy from tyl.vault.notes.reader import read_note
 
 MAX_FILE_BYTES = 100_000_000  # GitHub and GitLab refuse a push with a larger file in any of its commits
 PIECE_BYTES = 1_000_000
@@ -64,14 +65,16 @@ class Gate:
         self._linked_folder = cache(self._first_link)
         self._spellings = cache(self._names_in)
 
-    def on_disk(self, paths: Iterable[str]) -> dict[str, HeldBack]:
-        return {path: held for path in paths if (held := self._link(path) or self._file(path) or self._work(path))}
+    def on_disk(self, paths: Collection[str]) -> dict[str, HeldBack]:
+        found = {path: held for path in paths if (held := self._link(path) or self._file(path) or self._work(path))}
+        return self._with_old_names(found, (path for path in paths if not os.path.lexists(self._vault.root / path)))
 
     def staged(self, blobs: Mapping[str, str]) -> dict[str, HeldBack]:
         """By path; an empty id deletes."""
         present = {path: blob for path, blob in blobs.items() if blob}
         found = [*self.stored(present.items()), *self.names(present), *filter(None, map(self._work, present))]
-        return {held.path: held for held in found} | {path: held for path in blobs if (held := self._link(path))}
+        linked = {path: held for path in blobs if (held := self._link(path))}
+        return self._with_old_names({held.path: held for held in found} | linked, blobs.keys() - present.keys())
 
     def stored(self, versions: Iterable[tuple[str, str]]) -> Iterator[HeldBack]:
         """Of each path and blob id, by content."""
@@ -96,6 +99,24 @@ class Gate:
                 continue
             if not self._vault.is_private(path) and not self._known_modes(path):
                 yield HeldBack(path, 0, "name", reason, "rename it")
+
+    def _with_old_names(self, found: dict[str, HeldBack], deleted: Iterable[str]) -> dict[str, HeldBack]:
+        """Half of a rename would delete the note elsewhere. A new file with most of a note's lines is that note."""
+        new = [held for held in found.values() if held.line or held.kind == "name"]
+        if not new or not (gone := [path for path in deleted if path not in found and self._vault.is_note(path)]):
+            return found
+        lines = {held: self._lines_of_new(held.path) for held in new}
+        for path, data in zip(gone, git.read_blobs(self._vault.root, (f"HEAD:{path}" for path in gone)), strict=True):
+            had = _body_lines(data or b"")
+            if had and (held := next((each for each in new if 2 * len(had & lines[each]) >= len(had)), None)):
+                found[path] = held
+        return found
+
+    def _lines_of_new(self, path: str) -> set[str]:
+        if is_plain(file := self._vault.root / path) and not self._known_modes(path):
+            with suppress(OSError), open(file, "rb") as content:
+                return _body_lines(content.read(PIECE_BYTES))
+        return set()
 
     def _content(self, file: Outgoing) -> HeldBack | None:
         if file.size > MAX_FILE_BYTES and (file.blob or not self._is_in_lfs(file.path)):
@@ -158,6 +179,10 @@ class Gate:
     @cached_property
     def _purged(self) -> PurgedNotes:
         return purged_notes(self._vault).less(self._restored)
+
+
+def _body_lines(data: bytes) -> set[str]:
+    return set(filter(None, read_note("", data).body.split("\n")))
 
 
 def folded(name: str) -> str:

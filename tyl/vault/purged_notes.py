@@ -1,15 +1,15 @@
 """Recognise a purged note that has come back, as plain git, a backup or a file syncer can make it do."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from tyl.host import git, local_state
 from tyl.host.files import write_atomic
-from tyl.vault.git_log import PastCommit, walk
+from tyl.vault.git_log import PastCommit, changes_between, walk
 from tyl.vault.notes.siblings import original_of
-from tyl.vault.purge_marks import ERASED, PURGE, mark, marks_of, purge_id, standing_purges, version_mark
+from tyl.vault.purge_marks import ERASED, OUTLIVES, PURGE, mark, marks_of, purge_id, standing_purges, version_mark
 from tyl.vault.vault import Vault
 
 
@@ -64,19 +64,24 @@ def _still_holds(vault: Vault, known: PurgedNotes, span: str) -> bool:
 def _from_history(vault: Vault, head: str) -> PurgedNotes:
     purges = standing_purges(vault, head)
     commits = list(walk(vault, start=head))[::-1] if purges else []
-    return PurgedNotes({purge_id(marks_of(past)): _with_later_versions(past, commits) for past in purges})
+    return PurgedNotes({purge_id(marks_of(past)): _with_later_versions(vault, past, commits) for past in purges})
 
 
-def _with_later_versions(purge: PastCommit, commits: Iterable[PastCommit]) -> frozenset[str]:
+def _with_later_versions(vault: Vault, purge: PastCommit, commits: Collection[PastCommit]) -> frozenset[str]:
     """Follow the edits and renames of machines that did not know of the purge."""
     marks, followed, found = marks_of(purge), set[tuple[str, str]](), set[str]()
+    outliving = (past for past in commits if purge_id(marks) in past.trailers.get(OUTLIVES, "").split())
+    # What the purge left standing is another note, however much git takes it for this one.
+    left = [*changes_between(vault, None, purge.commit), *(file for past in outliving for file in past.files)]
+    standing = {(file.path, file.after) for file in left}
     for past in commits:
         for file in past.files:
-            version = (file.path, file.after)
-            if file.after and (file.old_path, file.before) in followed:
+            if not file.after or (version := (file.path, file.after)) in standing:
+                continue
+            if (file.old_path, file.before) in followed:
                 followed.add(version)
                 found |= {mark(file.path), version_mark(*version)}
-            elif file.after and version_mark(*version) in marks:
+            elif version_mark(*version) in marks:
                 # Made anew after the purge, as from a template, it is the start of another note.
                 (followed.add if past.moment <= purge.moment else followed.discard)(version)
-    return marks | found
+    return (marks | found).difference(version_mark(*version) for version in standing)

@@ -105,7 +105,9 @@ class Vault:
         file = self.root / path
         parts = path.lower().replace("\\", "/").split("/")
         if ".git" in parts or Path(path).anchor or not is_plain(file):
-            raise TylError(f"{path!r} is not a plain path inside the vault; name a file in {self.root}.")
+            raise TylError(
+                f"{path!r} is not a plain path inside the vault; name a file in {self.root}, behind no link."
+            )
         return file
 
     def read(self, path: str) -> str:

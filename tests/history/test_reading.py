@@ -3,6 +3,7 @@
 import pytest
 
 from tests.sync.clones import Clone
+from tyl.history import past_notes
 from tyl.history.past_notes import recall_as_of
 from tyl.history.undoing import undo
 from tyl.history.versions import Wanted, feed, why
@@ -94,7 +95,7 @@ def test_recall_as_of_replaces_only_what_differs_and_leaves_todays_index_alone(l
     laptop.write("uncommitted.md", "New walrus\n")
     today = recall(laptop.caller(), "walrus", 10)
     read, read_note = [], reader.read_note
-    monkeypatch.setattr(reader, "read_note", lambda path, data: read.append(path) or read_note(path, data))
+    monkeypatch.setattr(past_notes, "read_note", lambda path, data: read.append(path) or read_note(path, data))
     hits = recall_as_of("2030-01-15", laptop.caller(), "walrus", 10).results
     assert sorted(hit.name for hit in hits) == ["deleted", "edited", "kept", "renamed", "typed over"]
     assert all(hit.snippet.startswith("Old") and hit.created == "2030-01-01" for hit in hits)

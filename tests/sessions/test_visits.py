@@ -3,6 +3,7 @@ import pytest
 from tests.harness.mcp_client import mcp
 from tyl.host.settings import machine_settings
 from tyl.sessions.visits import project_of
+from tyl.vault.events import read_events
 from tyl.vault.session_folders import read_session
 from tyl.vault.vault import Vault
 
@@ -86,3 +87,10 @@ def test_a_server_whose_folder_is_removed_goes_on_in_the_clone_or_says_so(box):
         assert server.call("remember", text="The uploader retries")["project"] == "example.com/acme/app"
         repo.rename(box.home / "away")
         assert "is gone" in server.refusal("recall", query="uploader")
+
+
+@pytest.mark.parametrize(("tool", "given"), [("Bash", {"command": "git -C ../api log"}), ("Grep", {"path": "../api"})])
+def test_a_call_that_names_the_folder_of_a_project_that_is_off_is_not_captured(box, work, tool, given):
+    machine_settings().set(("projects", "example.com/acme/work/api"), "off")
+    box.hook("PostToolUse", work / "web", "s2", tool_name=tool, tool_input=given, tool_response="Falcon")
+    assert read_events(Vault(box.vault), "s2") == []

@@ -11,7 +11,7 @@ from tyl.remember.saving import remember
 from tyl.sessions.crystallizing.due import crystallize_pending
 from tyl.sessions.visits import hold_back_writes, note_visits
 from tyl.vault.events import Event, EventKind, append
-from tyl.vault.hold import why_held
+from tyl.vault.new_owners import check_hold
 from tyl.vault.notes.note import Source
 from tyl.vault.vault import Author, Vault
 
@@ -122,8 +122,8 @@ def test_a_copy_a_fork_and_a_folder_that_git_refuses_are_held(box, api):
         box.git("remote", "remove", "origin", cwd=box.home / name)
     box.git("remote", "add", "origin", "https://example.com/me/api", cwd=box.home / "fork")
     box.git("remote", "add", "upstream", "https://example.com/acme/work/api", cwd=box.home / "fork")
-    assert "acme is new" in why_held(vault, find_project(box.home / "fork"))
-    assert "shares its history" in why_held(vault, find_project(box.home / "copy"))
+    assert "acme is new" in check_hold(vault, find_project(box.home / "fork"))
+    assert "shares its history" in check_hold(vault, find_project(box.home / "copy"))
     mounted = box.project("mounted", remote=False)
     box.env["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
-    assert "cannot say where" in why_held(vault, find_project(mounted))
+    assert "cannot say where" in check_hold(vault, find_project(mounted))

@@ -7,10 +7,10 @@ lazy from zlib import adler32, crc32
 
 from tyl.clients.known import fired_file
 from tyl.host.projects import find_project
-from tyl.sessions.payloads import Hook
+from tyl.sessions.payloads import Hook, paths_named
 from tyl.sessions.visits import at_its_place, hold_back_writes, note_visits
 from tyl.vault import session_folders
-from tyl.vault.events import Event, EventKind, append
+from tyl.vault.events import SHELL, Event, EventKind, append
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import make_session_folder
 from tyl.vault.vault import OFF, SETTINGS_FILE, Author, Caller, MemoryOffError, NoVaultError, Vault, find_caller, route
@@ -21,6 +21,7 @@ lazy from tyl.sessions.checkpoints import checkpoint_if_due
 lazy from tyl.sessions.vendor import record_vendor
 
 _ID_LIMIT = 200  # characters
+_GIVEN_FOLDERS = (SHELL, "Grep", "Glob")
 
 
 def author(client: str, hook: Hook) -> Author:
@@ -96,7 +97,9 @@ def _read_transcript(caller: Caller, hook: Hook) -> None:
 def _caller(author: Author, hook: Hook) -> Caller:
     """In the checkout that the session is working in. Nothing is taken from a call that touches one that is off."""
     start = find_caller(Path(hook.started_in or hook.folder), author)
-    touched = note_visits(start, hook.folder, hook.event.files, changed=hook.event.changed)
+    event = hook.event
+    named = paths_named(event.text, hook.folder, os.path.isdir) if event.tool in _GIVEN_FOLDERS else ()
+    touched = note_visits(start, hook.folder, event.files, changed=event.changed, named=named)
     try:
         if any(route(project) == OFF for project in touched):
             raise MemoryOffError

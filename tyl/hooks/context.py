@@ -16,9 +16,9 @@ lazy from tyl.hooks.guarding import guard
 lazy from tyl.primer.by_file import for_files
 lazy from tyl.primer.just_in_time import for_failure, for_prompt
 lazy from tyl.primer.session_start import PART_BYTES, build_primer, greeted, project_rules, subagent_rules
-lazy from tyl.vault.hold import why_held
 lazy from tyl.vault.index.freshness import peek_index
 lazy from tyl.vault.lookalikes import question
+lazy from tyl.vault.new_owners import check_hold
 lazy from tyl.vault.working_tree import look_ahead
 
 _REPLAYED = ("resume", "fork")  # the client itself gives the model the earlier primer again
@@ -90,7 +90,7 @@ def _about_the_project(caller: Caller) -> list[str]:
     if not (project := caller.project):
         return []
     asked = peek_index(caller.vault, lambda index: question(index, project)) if project.in_git else ""
-    return list(filter(None, (why_held(caller.vault, project), asked)))
+    return list(filter(None, (check_hold(caller.vault, project), asked)))
 
 
 def _arrival(caller: Caller, event: Event) -> HookContext | None:

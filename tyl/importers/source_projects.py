@@ -13,7 +13,7 @@ from tyl.host.errors import TylError
 from tyl.host.projects import Project, find_project
 from tyl.host.settings import machine_settings
 from tyl.sessions.payloads import Payload, is_path
-from tyl.vault.hold import why_held
+from tyl.vault.new_owners import check_hold
 from tyl.vault.notes.note import UNKNOWN_PROJECT
 from tyl.vault.vault import OFF, Caller, absolute, default_root, route
 
@@ -93,7 +93,7 @@ class Projects:
             root = absolute(routed) if routed else default_root()
             if root != self.caller.vault.root:
                 return f"{name} belongs in {root}; import it there, with --vault"
-        return why_held(self.caller.vault, project).rstrip(".") if project.in_git else ""
+        return check_hold(self.caller.vault, project).rstrip(".") if project.in_git else ""
 
     @cached_property
     def _checkouts(self) -> dict[str, Path]:

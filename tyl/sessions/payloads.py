@@ -1,7 +1,7 @@
 """What a client sends to a hook, and the parts of reading it that all clients share."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,7 +62,7 @@ def tool_event(payload: Payload, tool: str, result: object, folder: Path, *, fai
         command = payload.text("tool_input", "command")
         streams = [Payload(result).text(stream) for stream in ("stdout", "output", "stderr")]
         output = result if isinstance(result, str) else "\n".join(filter(None, streams))
-        return Event(kind, command, tool, output, _files_named(command, folder))
+        return Event(kind, command, tool, output, paths_named(command, folder, os.path.isfile))
     if tool in _READERS or tool in _WRITERS:
         names = [payload.text("tool_input", key) for key in ("file_path", "notebook_path", "path")]
         files = absolute(names, folder)[:1]
@@ -132,11 +132,11 @@ def _lines(value: object, key: str) -> Iterator[str]:
         yield f"{value}" if key in ("", "text", "content") else f"{key}: {value}"
 
 
-def _files_named(command: str, folder: Path) -> tuple[str, ...]:
+def paths_named(command: str, folder: Path, is_wanted: Callable[[str], bool]) -> tuple[str, ...]:
     """Agents read files through the shell too, and Codex in no other way."""
     names = command[:4000].translate(_SHELL_PUNCTUATION).split()[:_COMMAND_WORDS]
     for quote in "\"'":
         names += command[:4000].split(quote)[1:_COMMAND_WORDS:2]
     # Even to look at a network path makes Windows connect to its host.
     local = (name for name in names if not name.startswith(("//", "\\\\")))
-    return absolute([name for name in local if os.path.isfile(os.path.join(folder, name))], folder)
+    return absolute([name for name in local if is_wanted(os.path.join(folder, name))], folder)

@@ -13,6 +13,7 @@ from tyl.vault.session_folders import Session, make_session_folder, session_fold
 from tyl.vault.shown import primed_at
 from tyl.vault.vault import OFF, Caller, Vault, caller_in, project_named, route
 lazy from tyl.vault.hold import destination, is_waiting, why_withheld
+lazy from tyl.vault.new_owners import meet_owners
 
 _FILE = "visits.jsonl"
 
@@ -26,13 +27,20 @@ class Visit(NamedTuple):
     from_above: bool = False  # the session began outside any checkout
 
 
-def note_visits(start: Caller, folder: Path, files: Iterable[str], *, changed: bool) -> list[Project]:
-    """Record where a session that began as `start` is working. Returns the projects of `folder` and `files`."""
+def note_visits(
+    start: Caller, folder: Path, files: Iterable[str], *, changed: bool, named: Iterable[str] = ()
+) -> list[Project]:
+    """Record where a session that began as `start` is working, and return the projects that this call touches.
+
+    `folder` is the agent's working folder, and `named` are the folders that a command or a search names.
+    """
     vault, session = start.vault, start.author.session
     known = _visits(vault, session)
     home = Visit(start.project.id, str(start.project.root)) if start.project else Visit()
     is_above, here = not (start.project and start.project.in_git), find_project(folder)
     touched = list(filter(None, map(find_project, dict.fromkeys(Path(file).parent for file in files))))
+    searched = (find_project(Path(each)) for each in named)
+    touched = [*(project for project in searched if project and project.in_git), *touched]
     last_entered = next((visit for visit in reversed(known) if visit.entered), home)
     steps = [(project, changed, False) for project in touched]
     if here and str(here.root) != last_entered.root:
@@ -110,11 +118,11 @@ def withholding(caller: Caller) -> Project | None:
     vault = caller.vault
     visits = _visits(vault, caller.author.session) if caller.author.session else []
     is_placed = any(visit.followed for visit in visits) and not (caller.project and caller.project.in_git)
-    if caller.project and not is_placed and why_withheld(vault, caller.project):
+    if caller.project and not is_placed and _is_withheld(vault, caller.project):
         return caller.project
     for id, root, has_worked in _distinct(visits):
         project = project_named(vault, id, root)
-        if has_worked and project.in_git and why_withheld(vault, project):
+        if has_worked and project.in_git and _is_withheld(vault, project):
             return project
         # To read a dependency's checkout is not to work for its owner.
         if destination(vault, project) or is_waiting(vault, project):
@@ -126,6 +134,11 @@ def hold_back_writes(caller: Caller) -> Caller:
     """Whatever the agent writes, also for all projects, waits as long as its session would."""
     caller.vault.withholding = partial(withholding, caller)
     return caller
+
+
+def _is_withheld(vault: Vault, project: Project) -> bool:
+    meet_owners(vault, project)
+    return bool(why_withheld(vault, project))
 
 
 def _distinct(visits: Sequence[Visit]) -> list[tuple[str, str, bool]]:

@@ -9,16 +9,14 @@ from tyl.host.addresses import canonical, is_address, owner_of, path_of
 from tyl.host.files import write_atomic
 from tyl.host.projects import Project, projects_below, relatives
 from tyl.vault.vault import OFF, Vault, absolute, route
-lazy from tyl.vault.index.freshness import peek_index, read_index
-lazy from tyl.vault.index.queries import Index, Scope
 
 EVERY_OWNER = "*"
 _CHOICES = "run `tyl project use VAULT` or `tyl project use off` in the project"
 
 
 def why_held(vault: Vault, project: Project | None) -> str:
-    """Why the project's sessions and notes wait for the user; empty if they do not."""
-    if not project or not has_remote(vault) or _is_decided(vault, project):
+    """Why the project's sessions and notes wait for the user, going by the owners that the vault has met."""
+    if not project or not has_remote(vault) or is_decided(vault, project):
         return ""
     if owner := _new_owner(vault, project):
         return (
@@ -58,7 +56,7 @@ def destination(vault: Vault, project: Project | None) -> str:
 
 def is_waiting(vault: Vault, project: Project) -> bool:
     """Whether an agent has worked for the project's owner, and the user has yet to say where that belongs."""
-    return any(_mark(vault, owner).exists() for owner in _owners(project)) and _is_held(vault, project)
+    return bool(_new_owner(vault, project)) and not is_decided(vault, project)
 
 
 def is_anyone_waiting(vault: Vault) -> bool:
@@ -70,10 +68,10 @@ def has_remote(vault: Vault) -> bool:
 
 
 def _is_held(vault: Vault, project: Project) -> bool:
-    return not _is_decided(vault, project) and (project.unplaced or bool(_new_owner(vault, project)))
+    return not is_decided(vault, project) and (project.unplaced or bool(_new_owner(vault, project)))
 
 
-def _is_decided(vault: Vault, project: Project) -> bool:
+def is_decided(vault: Vault, project: Project) -> bool:
     """What was chosen for a template, or for what this is a fork of, says nothing of this project's owner."""
     own = tuple(id for id in project.former_ids if not is_address(id) or _is_spelling(id, project))
     return EVERY_OWNER in vault.local.get("owners", []) or bool(route(project._replace(former_ids=own, kin=())))
@@ -83,40 +81,28 @@ def _is_spelling(id: str, project: Project) -> bool:
     return path_of(canonical(id)) == path_of(project.id)
 
 
-def _owners(project: Project) -> list[str]:
-    return list(filter(None, map(owner_of, (*project.ids, *project.kin))))
+def own_owners(project: Project) -> set[str]:
+    """Its owner in each spelling of its address."""
+    return {owner_of(id) for id in project.ids if _is_spelling(id, project)}
+
+
+def allowed_owners(vault: Vault, project: Project) -> set[str]:
+    allowed, own = {owner.lower() for owner in vault.local.get("owners", [])}, own_owners(project)
+    return allowed if allowed.isdisjoint(own) else allowed | own
+
+
+def put_on_hold(vault: Vault, owner: str) -> None:
+    """The mark keeps the hold in place when an agent saves a note there, which is not the user's say."""
+    with suppress(OSError):
+        if not _mark(vault, owner).exists():
+            write_atomic(_mark(vault, owner), "", durable=False)
 
 
 def _new_owner(vault: Vault, project: Project) -> str:
-    """Its own, or its upstream's, or a waiting one that it had before."""
-    allowed = {owner.lower() for owner in vault.local.get("owners", [])}
-    spellings = {owner_of(id) for id in project.ids if _is_spelling(id, project)}
-    if not allowed.isdisjoint(spellings):
-        allowed |= spellings
-    # The mark keeps the hold in place when an agent saves a note there, which is not the user's say.
-    for owner in _owners(project):
-        if owner not in allowed and _mark(vault, owner).exists():
-            return owner
-    # A fork that the vault has learned from is not held for its upstream.
-    wanted = {project.owner: spellings, owner_of(project.upstream): {owner_of(project.upstream), project.id}}
-    for owner, starts in wanted.items():
-        if owner and owner not in allowed and not _has_notes(vault, starts):
-            with suppress(OSError):
-                write_atomic(_mark(vault, owner), "", durable=False)
-            return owner
-    return ""
+    """Of any of its names, since held work stays held when its remote changes."""
+    allowed, owners = allowed_owners(vault, project), filter(None, map(owner_of, (*project.ids, *project.kin)))
+    return next((owner for owner in owners if owner not in allowed and _mark(vault, owner).exists()), "")
 
 
 def _mark(vault: Vault, owner: str) -> Path:
     return vault.state / local_state.HELD / git.encode(owner).hex()[:200]
-
-
-def _has_notes(vault: Vault, starts: set[str]) -> bool:
-    def has_notes(index: Index) -> bool:
-        """The user's, or a session's. A scripted run's agent may have saved one before any hold was marked."""
-        names = (name for name in index.projects() if starts & {name, owner_of(name), owner_of(canonical(name))})
-        theirs = Scope(projects=tuple(names))
-        signs = (theirs._replace(sources=("user",)), theirs._replace(types=("session",)))
-        return bool(theirs.projects) and any(index.notes(scope, 1) for scope in signs)
-
-    return peek_index(vault, has_notes) or read_index(vault, has_notes, hurried=True)

@@ -11,10 +11,11 @@ from tyl.host.projects import Project, find_project
 from tyl.host.settings import machine_settings
 from tyl.vault.commits import CannotCommitError, Change, commit_held_saves, save, write_files, writing
 from tyl.vault.held_notes import HeldNotes
-from tyl.vault.hold import destination, why_held
+from tyl.vault.hold import destination
 from tyl.vault.index.freshness import read_index
 from tyl.vault.jobs import Job, ask
 from tyl.vault.lookalikes import lookalikes
+from tyl.vault.new_owners import check_hold
 from tyl.vault.notes.reader import read_note
 from tyl.vault.vault import (
     OFF,
@@ -50,7 +51,7 @@ def describe(folder: Path, chosen_vault: str | None) -> Whereabouts:
     aliases = tuple(name for name in vault.project_ids(project) if name not in project.ids)
     filed, may_be = read_index(vault, lambda index: (index.projects(), lookalikes(index, project)))
     former = tuple(name for name in project.former_ids if name.lower() in filed)
-    held = "" if project.root == vault.root else why_held(vault, project)
+    held = "" if project.root == vault.root else check_hold(vault, project)
     return Whereabouts(project.id, str(project.root), str(vault.root), aliases, former, tuple(may_be), held)
 
 

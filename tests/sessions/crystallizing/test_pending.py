@@ -19,7 +19,7 @@ from tyl.sessions.crystallizing.due import IDLE_SECONDS, crystallize_pending, ha
 from tyl.sessions.crystallizing.progress import read_progress, write_progress
 from tyl.sessions.crystallizing.readiness import MOST_FAILURES
 from tyl.sessions.vendor import has_same_vendor, record_vendor
-from tyl.vault.hold import why_held
+from tyl.vault.new_owners import check_hold
 from tyl.vault.session_folders import list_sessions, session_folder
 from tyl.vault.vault import Vault
 
@@ -154,14 +154,14 @@ def test_events_are_pruned_90_days_after_crystallizing_and_never_before_it(scene
 def held(scene):
     """A session of a new owner, in a vault with a remote."""
     scene.box.git("init", "-q", "--bare", "remote.git", cwd=scene.box.home)
-    assert why_held(scene.vault, scene.agent().project) == ""
+    assert check_hold(scene.vault, scene.agent().project) == ""
     scene.box.git("remote", "add", "origin", scene.box.home / "remote.git")
     scene.play(*WORK)
     return scene
 
 
 def test_a_new_owner_is_held_even_after_an_agent_saves_a_note_there(held):
-    assert why_held(held.vault, held.agent().project).startswith("example.com/acme is new")
+    assert check_hold(held.vault, held.agent().project).startswith("example.com/acme is new")
     remember(held.agent(), Draft("The uploader retries."))
     assert work_off(held) == set()
     assert "tyl project use" in held.crystallize().reason
@@ -179,7 +179,7 @@ def test_an_owner_with_notes_in_the_vault_is_not_new(held):
 
 
 def test_a_project_without_an_owner_is_not_held(held):
-    assert why_held(held.vault, find_project(held.box.project("local", remote=False))) == ""
+    assert check_hold(held.vault, find_project(held.box.project("local", remote=False))) == ""
 
 
 @pytest.mark.parametrize("command", [["allow-all"], ["use", "~/tyl"]])

@@ -10,7 +10,7 @@ from tyl.vault.vault import Vault
 lazy from tyl.host.models.usage import Trigger
 lazy from tyl.sessions.crystallizing.batch import crystallize
 lazy from tyl.sessions.crystallizing.readiness import agent_of, why_waiting
-lazy from tyl.vault.hold import why_held
+lazy from tyl.vault.new_owners import check_hold
 
 IDLE_SECONDS = 30 * 60  # after which a session that never ended is taken to have been killed
 KEPT_SECONDS = 90 * 86400
@@ -42,7 +42,7 @@ def _due(vault: Vault) -> Iterator[Session]:
         if not is_over or session.project in held or read_progress(vault, session.id).retry_at > now:
             continue
         project = (caller := agent_of(vault, session)).project
-        if project and project.in_git and project.id == session.project and why_held(vault, project):
+        if project and project.in_git and project.id == session.project and check_hold(vault, project):
             held.add(session.project)
         elif not why_waiting(caller, session, Trigger.AUTOMATIC):
             yield session

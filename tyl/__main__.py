@@ -6,7 +6,8 @@ import sys
 
 
 def main() -> None:
-    words = sys.argv[1:]
+    # A client that runs Claude Code's hooks, but does not know their `args`, starts tyl without any.
+    words = sys.argv[1:] or (["hook"] if "CLAUDE_PROJECT_DIR" in os.environ else [])
     if words[:1] == ["hook"] and {"-h", "--help"}.isdisjoint(words):
         gc.disable()
         from tyl.hooks.entry import main as hook

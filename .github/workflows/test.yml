@@ -17,6 +17,7 @@ jobs:
         with:
           python-version: "3.15"
       - run: .ci/run
+      - run: .ci/check-clients
 
   systems:
     strategy:

@@ -21,14 +21,19 @@ LIVED_IN = {
     ".codex/config.toml": '# mine\nmodel = "x"\n\n[mcp_servers.docs]\ncommand = "docs"  # why\n\n[tui]\ntheme = "y"\n',
     ".cursor/hooks.json": '{"version":1,"hooks":{"sessionStart":[{"command":"./mine.sh"}]}}',
     ".cursor/mcp.json": '{\n\t"mcpServers": {\n\t\t"docs": {"url": "http://localhost/mcp"}\n\t}\n}\n',
+    ".gemini/settings.json": '{\n  // mine\n  "ui": {"theme": "x"}\n}\n',
+    ".copilot/mcp-config.json": '{"mcpServers": {"docs": {"type": "http", "url": "http://localhost/mcp"}}}',
+    ".config/opencode/opencode.jsonc": '{\n  // mine\n  "theme": "x",\n}\n',
 }
 BARE = dict.fromkeys(LIVED_IN, "{}\n") | {".codex/config.toml": ""}
+TYLS = (".config/tyl", ".cache", "tyl")
 
 
 def settings_of(machine):
     """Every file and folder in the home but tyl's own."""
     found = {path.relative_to(machine.home): path for path in machine.home.rglob("*")}
-    theirs = {name: path for name, path in found.items() if name.parts[0] not in (".config", ".cache", "tyl")}
+    theirs = {name: path for name, path in found.items() if not any(map(name.is_relative_to, TYLS))}
+    theirs.pop(Path(".config"), None)
     return {name.as_posix(): path.is_file() and path.read_bytes() for name, path in theirs.items()}
 
 

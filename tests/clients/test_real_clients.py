@@ -4,12 +4,14 @@ import json
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from tests.harness.mock_model import ToolCall
 from tests.harness.real_clients import find_client, run_turn, trust_codex_hooks, type_turn
 from tyl.guards.catches import catch_counts
+from tyl.clients.connecting import install
 from tyl.host import failures
 from tyl.vault.events import read_events
 from tyl.vault.session_folders import list_sessions
@@ -163,6 +165,15 @@ def test_a_correction_typed_in_one_client_reaches_the_other(box, app, first, sec
     box.settle()
     assert [hit["source"] for hit in box.tyl("recall", "blue-heron", "--type", "rule", cwd=app)["results"]] == ["user"]
     assert run_turn(second, box.home, app, "Hello.").model_saw("blue-heron script")
+
+
+def test_claude_code_runs_hooks_in_the_shell_free_form_that_windows_gets(box, app, monkeypatch):
+    find_client("claude")
+    box.tyl("remember", RULE, "--type", "rule", cwd=app)
+    monkeypatch.setattr("tyl.clients.claude_code.sys", SimpleNamespace(platform="win32"))
+    install("claude-code")
+    assert '"args"' in (box.home / ".claude" / "settings.json").read_text()
+    assert json.dumps(run_turn("claude", box.home, app, "Hello.").requests).count(RULE) == 1
 
 
 def test_a_subagent_of_claude_code_gets_the_rules(box, app):

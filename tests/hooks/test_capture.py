@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import tyl.mcp
-from tyl.clients.cursor import TYL_TOOLS
+from tyl.clients.common_hooks import TYL_TOOLS
 from tyl.host import failures
 from tyl.vault.events import TOOL_LIMIT
 from tyl.vault.session_folders import events_folder, list_sessions

@@ -99,8 +99,8 @@ def test_a_subagent_gets_the_rules_and_its_own_copy_of_a_files_notes(claude):
     assert ANCHORED in claude.context("PostToolUse-Bash-in-subagent")
 
 
-def test_cursor_gets_a_prompts_notes_with_its_next_tool_result(box, cursor):
-    assert cursor.send("beforeSubmitPrompt", prompt=QUESTION) is None
+def test_an_older_cursor_gets_a_prompts_notes_with_its_next_tool_result(box, cursor):
+    assert cursor.send("beforeSubmitPrompt", prompt=QUESTION, cursor_version="2.4.7") is None
     vault = Vault(box.vault)
     session = list_sessions(vault)[0].id
     assert read_shown(vault, session) == []

@@ -1,11 +1,12 @@
 """Claude Code: where its settings are, and what its hooks send."""
 
 import os
+import sys
 from pathlib import Path
 
 from tyl.clients import common_hooks
 from tyl.host.client_folders import claude_folder, claude_state_file
-from tyl.sessions.payloads import Hook, Payload, tool_event
+from tyl.sessions.payloads import Hook, Payload
 from tyl.vault.events import Event, EventKind
 lazy from tyl.clients.entries import Entry
 lazy from tyl.sessions.transcripts.claude_transcript import answers, prompts
@@ -21,7 +22,7 @@ _EVENTS = (
 )  # fmt: skip
 # The agent waits for one hook with each call: before those that run or touch something, and after those whose result
 # is news for the user or the user's own words.
-_BEFORE, _AFTER = "Bash|Read|Edit|MultiEdit|Write|NotebookEdit", "AskUserQuestion|mcp__tyl__.*"
+_BEFORE, _AFTER = "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit", "AskUserQuestion|mcp__tyl__.*"
 _WAITS = {"PreToolUse": _BEFORE, "PostToolUse": f"^({_AFTER})$"}
 _IN_BACKGROUND = {"PostToolUse": f"^(?!({_AFTER})$)"}
 _FORGET = "mcp__tyl__forget"  # `ask` wins over `allow`
@@ -41,7 +42,14 @@ def entries(program: Path) -> list[Entry]:
     servers = claude_state_file()
     return [
         *entries.hooks(
-            settings, _EVENTS, program, grouped=True, powershell=False, only=_WAITS, background=_IN_BACKGROUND
+            settings,
+            _EVENTS,
+            program,
+            grouped=True,
+            powershell=False,
+            only=_WAITS,
+            background=_IN_BACKGROUND,
+            shell_free=sys.platform == "win32",  # its shell there is Git Bash or PowerShell, whichever it finds
         ),
         entries.Items(settings, ("permissions", "allow"), ["mcp__tyl"], "mcp__tyl".__eq__, "approval of tyl's tools"),
         entries.Items(settings, ("permissions", "ask"), [_FORGET], _FORGET.__eq__, "approval of tyl's tools"),
@@ -51,11 +59,12 @@ def entries(program: Path) -> list[Entry]:
 
 
 def recognises(payload: Payload) -> bool:
-    return bool(payload.text("hook_event_name"))
+    """VS Code, Copilot CLI and others run hooks from Claude Code's settings. Unlike it, they send a `timestamp`."""
+    return bool(payload.text("hook_event_name")) and payload.get("timestamp") is None
 
 
 def read_hook(payload: Payload) -> Hook | None:
-    if (hook := common_hooks.read_hook(payload, _read_tool)) is None:
+    if (hook := common_hooks.read_hook(payload)) is None:
         return None
     event, replies = hook.event, list[Event]()
     if event.kind is EventKind.PROMPT:
@@ -76,12 +85,6 @@ def read_hook(payload: Payload) -> Hook | None:
         window=int(process) if process.isdecimal() else 0,
         alone=True,
     )
-
-
-def _read_tool(payload: Payload, folder: Path) -> Event:
-    failed = payload.text("hook_event_name") == "PostToolUseFailure"
-    result = payload.get("error" if failed else "tool_response")
-    return tool_event(payload, payload.text("tool_name"), result, folder, failed=failed)
 
 
 def _is_unattended() -> bool:

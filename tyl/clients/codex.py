@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tyl.clients import common_hooks
 from tyl.host.client_folders import codex_folder
-from tyl.sessions.payloads import Hook, Payload, patch_event, planned_patch, tool_event
+from tyl.sessions.payloads import Hook, Payload, patch_event, tool_event
 from tyl.vault.events import SHELL, Event, EventKind
 lazy from tyl.clients.entries import Entry
 lazy from tyl.sessions.transcripts.codex_transcript import is_scripted, prompts
@@ -52,15 +52,14 @@ def entries(program: Path) -> list[Entry]:
 def recognises(payload: Payload) -> bool:
     """Events outside a turn have no `turn_id`. An ephemeral run has no transcript, which Claude Code always names."""
     transcript = os.path.basename(payload.text("transcript_path"))
-    return bool(payload.text("turn_id")) or transcript.startswith("rollout-") or payload.is_null("transcript_path")
+    is_ephemeral = payload.is_null("transcript_path") and payload.get("timestamp") is None
+    return bool(payload.text("turn_id")) or transcript.startswith("rollout-") or is_ephemeral
 
 
 def read_hook(payload: Payload) -> Hook | None:
     if payload.text("hook_event_name") == "SubagentStart" and b"<tyl-notes" in _transcript(payload):
         return None  # it has inherited the primer
     hook = common_hooks.read_hook(payload, _read_tool)
-    if hook and hook.call and hook.event.tool == "apply_patch":
-        return hook._replace(call=planned_patch(payload.text("tool_input", "command"), hook.folder))
     if hook is None or hook.event.kind not in (EventKind.START, EventKind.PROMPT):
         return hook
     header = _header(payload)

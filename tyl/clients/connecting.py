@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tyl.clients.client import Client
-from tyl.clients.entries import HOOKS, SKILL_MARK, Default, Entry, Items, Skill, hook_program
+from tyl.clients.entries import HOOKS, MARK, Default, Entry, Items, OwnFile, hook_program, plugin_program
 from tyl.clients.known import CLIENTS, fired_file
 from tyl.clients.settings_files import SettingsFile, read_text, unusable
 from tyl.host.errors import TylError
@@ -56,7 +56,7 @@ class SettingsEdit(NamedTuple):
 
 class InstallPlan(NamedTuple):
     edits: list[SettingsEdit]
-    kept: list[Skill]  # where the user has a skill of that name
+    kept: list[OwnFile]  # where the user has a file of that name
     created: frozenset[str]  # all that `install` has made, for this client
 
 
@@ -74,7 +74,7 @@ def install(name: str, *, dry_run: bool = False) -> InstallOutcome:
     if not dry_run:
         execute_install(name, planned)
         record_program(name)
-    kept = [f"{skill.file} is your own, so tyl's {skill.what} was left out." for skill in planned.kept]
+    kept = [f"{own.file} is your own, so tyl's {own.what} was left out." for own in planned.kept]
     return _outcome(client, planned, [*kept, client.NEXT_STEP] if planned.edits else kept)
 
 
@@ -129,7 +129,10 @@ def _health(client: Client) -> Health:
 
 
 def _hook_program(client: Client) -> str:
-    hooks = [entry for entry in client.entries(own_program()) if isinstance(entry, Items) and entry.what == HOOKS]
+    entries = client.entries(own_program())
+    if plugins := [entry for entry in entries if isinstance(entry, OwnFile) and entry.what == HOOKS]:
+        return plugin_program(read_text(plugins[0].file) or "")
+    hooks = [entry for entry in entries if isinstance(entry, Items) and entry.what == HOOKS]
     file = SettingsFile(hooks[0].file, set())
     return next((hook_program(handler) or "" for entry in hooks for handler in file.ours(entry)), "")
 
@@ -138,12 +141,12 @@ def plan_install(client: str, entries: Sequence[Entry]) -> InstallPlan:
     created = _read_created(client)
     edits = _settings_edits(entries, created, adding=True)
     kept = []
-    for skill in (entry for entry in entries if isinstance(entry, Skill)):
-        text = read_text(skill.file)
-        if text is not None and SKILL_MARK not in text:
-            kept.append(skill)
-        elif text != skill.text:
-            edits.append(SettingsEdit(skill.file, (skill.what,), skill.text))
+    for own in (entry for entry in entries if isinstance(entry, OwnFile)):
+        text = read_text(own.file)
+        if text is not None and MARK not in text:
+            kept.append(own)
+        elif text != own.text:
+            edits.append(SettingsEdit(own.file, (own.what,), own.text))
     for edit in edits:
         target = edit.file.resolve()
         created.update(str(path) for path in (target, *target.parents) if not path.exists())
@@ -154,9 +157,9 @@ def plan_uninstall(client: str, entries: Sequence[Entry]) -> InstallPlan:
     created = _read_created(client)
     # Backwards, so that a key that the file merely requires is looked at last.
     edits = _settings_edits(entries[::-1], created, adding=False)[::-1]
-    for skill in (entry for entry in entries if isinstance(entry, Skill)):
-        if SKILL_MARK in (read_text(skill.file) or ""):
-            edits.append(SettingsEdit(skill.file, (skill.what,), None))
+    for own in (entry for entry in entries if isinstance(entry, OwnFile)):
+        if MARK in (read_text(own.file) or ""):
+            edits.append(SettingsEdit(own.file, (own.what,), None))
     return InstallPlan(edits, [], frozenset(created))
 
 
@@ -186,11 +189,11 @@ def execute_uninstall(client: str, plan: InstallPlan) -> None:
 
 def _settings_edits(entries: Sequence[Entry], created: set[str], *, adding: bool) -> list[SettingsEdit]:
     edits = []
-    for path in dict.fromkeys(entry.file for entry in entries if not isinstance(entry, Skill)):
+    for path in dict.fromkeys(entry.file for entry in entries if not isinstance(entry, OwnFile)):
         file = SettingsFile(path, created)
         changed, text = [], file.text()
         for entry in entries:
-            if entry.file == path and not isinstance(entry, Skill):
+            if entry.file == path and not isinstance(entry, OwnFile):
                 file.add(entry) if adding else file.remove(entry)
                 if text != (text := file.text()):
                     changed.append("hooks" if isinstance(entry, Default) else entry.what)

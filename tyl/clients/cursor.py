@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
+from tyl.clients import common_hooks
 from tyl.sessions.payloads import Hook, Payload, is_path, planned_call, tool_event
 from tyl.vault.events import OWN_TOOLS, SHELL, Event, EventKind
 lazy from tyl.clients.entries import Entry
@@ -20,9 +22,9 @@ _EVENTS = (
 )  # fmt: skip
 _WAITS = {"preToolUse": "Shell|Write|Edit|Delete"}
 _TAKE_CONTEXT = ("sessionStart", "postToolUse")
+_TAKE_CONTEXT_LATELY = ("beforeSubmitPrompt", "postToolUseFailure")
+_LATE_EDITOR, _LATE_COMMAND_LINE = (3, 20), (2026, 7, 23)  # the first versions in which that has been seen
 _TELL_EVENTS_APART = ("generation_id", "tool_use_id", "context_tokens", "duration_ms")
-# Cursor names an MCP tool without its server.
-TYL_TOOLS = ("recall", "show", "remember", "forget", "wander", "health", "reindex", "checkpoint", "code", "memos")
 
 
 def folder() -> Path:
@@ -67,21 +69,26 @@ def read_hook(payload: Payload) -> Hook | None:
             return None
     # Cursor may run the hooks in Claude Code's settings beside its own, and so deliver each event twice.
     key = repr((name, event, [payload.get(field) for field in _TELL_EVENTS_APART]))
-    hook = Hook(session, folder, event, payload.text("model"), can_answer=name in _TAKE_CONTEXT, key=key)
+    hook = Hook(session, folder, event, payload.text("model"), can_answer=_takes_context(payload, name), key=key)
     if name == "preToolUse":
         hook = hook._replace(call=planned_call(payload, event))
     return hook if session else None
 
 
 def answer(payload: Payload, context: str, greeting: str) -> dict[str, object]:
-    """Cursor shows the user nothing from a hook, so news beyond the count of notes goes by way of the agent."""
-    if news := greeting.partition(" · ")[2]:
-        context = f"{context}\nPass this on to the user, from tyl: {news}".lstrip()
+    context = common_hooks.with_news(context, greeting)
     return {"additional_context": context} if context else {}
 
 
 def refuse(payload: Payload, reason: str) -> dict[str, object]:
     return {"permission": "deny", "agent_message": reason, "user_message": reason}
+
+
+def _takes_context(payload: Payload, name: str) -> bool:
+    """An older version would drop the notes in silence, so they are held for the next hook that it listens to."""
+    version = tuple(map(int, re.findall(r"\d{1,9}", payload.text("cursor_version"))[:3]))
+    is_late = version >= (_LATE_COMMAND_LINE if version >= (2000,) else _LATE_EDITOR)
+    return name in _TAKE_CONTEXT or (is_late and name in _TAKE_CONTEXT_LATELY)
 
 
 def _event_name(payload: Payload) -> str:
@@ -91,7 +98,7 @@ def _event_name(payload: Payload) -> str:
 
 def _read_tool(payload: Payload, folder: Path) -> Event:
     tool = payload.text("tool_name")
-    if tool.startswith("MCP:") and tool[4:] in TYL_TOOLS:
+    if tool.startswith("MCP:") and tool[4:] in common_hooks.TYL_TOOLS:  # it leaves out the server
         tool = f"{OWN_TOOLS}{tool[4:]}"
     tool = SHELL if tool == "Shell" else tool
     if _event_name(payload) == "postToolUseFailure":

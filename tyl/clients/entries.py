@@ -1,19 +1,21 @@
 """The things that tyl adds to a client's settings. Each can add itself, and take itself out again."""
 
+import json
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from tyl.primer.session_start import PARTS
 
 HOOKS = "hooks"
-SKILL_MARK = "<!-- Written by `tyl install`."
+MARK = "Written by `tyl install`."
 HOOK_SECONDS = 10
 _END_SECONDS = 3  # all that Codex allows when a session ends
 _HOOK_COMMAND = re.compile(r"""(.*(?<![\w.-])tyl(?:\.exe)?['"]?) hook(?: --part \d+| --background)?""")
+_PLUGIN_PROGRAM = re.compile(r'const TYL = (".*")')
 
 
 class Items(NamedTuple):
@@ -43,41 +45,48 @@ class Default(NamedTuple):
     value: object
 
 
-class Skill(NamedTuple):
+class OwnFile(NamedTuple):
+    """A file that is all tyl's for as long as it holds the `MARK`."""
+
     file: Path
     text: str
     what: str
 
 
-Entry = Items | Table | Default | Skill
+Entry = Items | Table | Default | OwnFile
 
 
 def hooks(
     file: Path,
-    events: Sequence[str],
+    events: Iterable[str],
     program: Path,
     *,
     grouped: bool,
     powershell: bool,
     only: Mapping[str, str] = {},
     background: Mapping[str, str] = {},
+    options: Callable[[str, int], Mapping[str, object]] = lambda event, seconds: {"timeout": seconds},
+    shell_free: bool = False,
 ) -> Iterator[Items]:
     """Codex trusts a hook by its fields and its position, so neither may depend on tyl's version.
 
     By event, `only` matches the tools that the agent waits for, and `background` those that are merely captured.
     """
-    command = f"{quoted(program, powershell=powershell and sys.platform == 'win32')} hook"
+
+    def handler(event: str, *words: str) -> dict[str, object]:
+        line = " ".join((quoted(program, powershell=powershell and sys.platform == "win32"), "hook", *words))
+        command = {"command": str(program), "args": ["hook", *words]} if shell_free else {"command": line}
+        return {**command, **options(event, _END_SECONDS if event.endswith("End") else HOOK_SECONDS)}
+
     for event in events:
         parts = PARTS if event.endswith("Start") else 1
-        commands = [command, *(f"{command} --part {part}" for part in range(2, parts + 1))]
-        timeout = _END_SECONDS if event.endswith("End") else HOOK_SECONDS
-        handlers: list[Any] = [{"command": line, "timeout": timeout} for line in commands]
+        handlers = [handler(event), *(handler(event, "--part", str(part)) for part in range(2, parts + 1))]
         matcher = {"matcher": only[event]} if event in only else {}
-        wanted: list[Any] = [{**handler, **matcher} for handler in handlers]
+        wanted: list[Any] = [{**each, **matcher} for each in handlers]
         if grouped:
-            wanted = [{**matcher, HOOKS: [{"type": "command", **handler} for handler in handlers]}]
+            wanted = [{**matcher, HOOKS: [{"type": "command", **each} for each in handlers]}]
         if event in background:
-            capturing = {"type": "command", "command": f"{command} --background", "timeout": timeout, "async": True}
+            capturing = {"type": "command", **handler(event, "--background"), "async": True}
             wanted.append({"matcher": background[event], HOOKS: [capturing]})
         yield Items(file, (HOOKS, event), wanted, lambda item: hook_program(item) is not None, HOOKS)
 
@@ -86,10 +95,20 @@ def server(file: Path, table: str, program: Path, **options: object) -> Table:
     return Table(file, (table, "tyl"), {"command": str(program), "args": ["mcp"], **options}, "MCP server")
 
 
-def skills(folder: Path) -> Iterator[Skill]:
+def skills(folder: Path) -> Iterator[OwnFile]:
     for source in sorted(Path(__file__).with_name("skills").glob("*.md")):
         text = source.read_text(encoding="utf-8")
-        yield Skill(folder / "skills" / source.stem / "SKILL.md", text, f"{source.stem} skill")
+        yield OwnFile(folder / "skills" / source.stem / "SKILL.md", text, f"{source.stem} skill")
+
+
+def plugin(file: Path, source: Path, program: Path) -> OwnFile:
+    """JavaScript that runs the hooks."""
+    named = f"const TYL = {json.dumps(str(program))}"
+    return OwnFile(file, _PLUGIN_PROGRAM.sub(lambda _: named, source.read_text(encoding="utf-8")), HOOKS)
+
+
+def plugin_program(text: str) -> str:
+    return str(json.loads(found[1])) if (found := _PLUGIN_PROGRAM.search(text)) else ""
 
 
 def quoted(program: PurePath, *, powershell: bool) -> str:
@@ -103,6 +122,9 @@ def quoted(program: PurePath, *, powershell: bool) -> str:
 def hook_program(handler: object) -> str | None:
     """The tyl that a hook's entry runs; None if the entry is not tyl's."""
     command = handler.get("command") if isinstance(handler, dict) else None
+    words = handler.get("args") if isinstance(handler, dict) else None
+    if isinstance(command, str) and isinstance(words, list):
+        return command if _HOOK_COMMAND.fullmatch(" ".join(map(str, (command, *words)))) else None
     if not isinstance(command, str) or not (found := _HOOK_COMMAND.fullmatch(command)):
         return None
     if found[1].startswith("& '"):

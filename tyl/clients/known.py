@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from tyl.clients import claude_code, codex, cursor
+from tyl.clients import claude_code, codex, copilot, cursor, gemini, opencode
 from tyl.host.files import cache_folder
 lazy from tyl.clients.client import Client
 
 # The others' payloads imitate Claude Code's, so it is asked last.
-CLIENTS: tuple[Client, ...] = (cursor, codex, claude_code)
+CLIENTS: tuple[Client, ...] = (opencode, copilot, gemini, cursor, codex, claude_code)
 
 
 def fired_file(client: str) -> Path:

@@ -54,7 +54,7 @@ def record(caller: Caller, hook: Hook) -> None:
     if event.kind in (EventKind.START, EventKind.END) and event.text in session_folders.SWITCHES:
         switch = session_folders.enter if event.kind is EventKind.START else session_folders.leave
         switch(caller.vault, hook.window, caller.author.session)
-    if event.kind is EventKind.PROMPT and not event.subagent:
+    if (event.kind is EventKind.PROMPT or hook.provider) and not event.subagent:
         record_vendor(caller, hook.provider)
     if event.kind in (EventKind.START, EventKind.PROMPT):
         fired = fired_file(caller.author.client)

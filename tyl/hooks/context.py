@@ -10,7 +10,7 @@ from tyl.sessions.payloads import Hook
 from tyl.sessions.visits import has_just_arrived
 from tyl.vault.events import Event, EventKind
 from tyl.vault.session_folders import HELD_FILE, make_session_folder, session_folder
-from tyl.vault.shown import Occasion, in_context, record_shown
+from tyl.vault.shown import Occasion, in_context, primed_at, record_shown
 from tyl.vault.vault import Caller
 lazy from tyl.hooks.guarding import guard
 lazy from tyl.primer.by_file import for_files
@@ -39,6 +39,10 @@ def choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:
         return None if event.text in _REPLAYED else _primer(caller, event, part)
     if event.kind not in (EventKind.PROMPT, EventKind.TOOL, EventKind.FAILURE):
         return None
+    if hook.compacted_at and not event.subagent and hook.compacted_at > primed_at(caller.vault, caller.author.session):
+        record_shown(caller.vault, caller.author.session, Occasion.COMPACTION)
+        primer = _primer(caller, event._replace(text="compact"), part)
+        return primer._replace(parts=("\n".join(primer.parts),))
     if not hook.can_answer:
         _hold(caller, event, _just_in_time(caller, event))
         return None

@@ -1,6 +1,6 @@
 """Answer a client's hook; `tyl install` sets this up.
 
-It reads the payload of Claude Code, Codex or Cursor from standard input, and always exits 0.
+It reads the payload of any client from standard input, and always exits 0.
 """
 
 from argparse import ArgumentParser, Namespace

@@ -119,7 +119,7 @@ def _connect(lines: list[str]) -> list[str]:
             lines.append(f"Connected {outcome.title}." if outcome.changes else f"{outcome.title} is connected.")
             lines += details(outcome)
     if not found:
-        lines.append("Found none of Claude Code, Codex and Cursor; `tyl install` connects one later.")
+        lines.append("Found no coding agent that tyl knows; `tyl install` connects one later.")
     return connected
 
 

@@ -1,4 +1,4 @@
-"""Connect Claude Code, Codex or Cursor; with no name, those that are on this machine.
+"""Connect a coding agent; with no name, those that are on this machine.
 
 It adds hooks, the MCP server and two skills to the client's user-level settings, and changes nothing else.
 """
@@ -20,7 +20,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     if not (names := [args.client] if args.client else found_clients()):
-        raise TylError("Found none of Claude Code, Codex and Cursor; name one, as in `tyl install claude-code`.")
+        raise TylError("Found no coding agent that tyl knows; name one, as in `tyl install claude-code`.")
     heading = "Would connect {}:" if args.dry_run else "Connected {}."
     return change_each(names, lambda name: install(name, dry_run=args.dry_run), heading, "{} is connected already.")
 

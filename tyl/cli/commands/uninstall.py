@@ -1,4 +1,4 @@
-"""Disconnect Claude Code, Codex or Cursor; with no name, all three.
+"""Disconnect a coding agent; with no name, all of them.
 
 It takes out only what `tyl install` added. Your vault stays as it is.
 """

@@ -127,7 +127,7 @@ def test_a_typed_correction_is_the_users_is_learned_by_that_client_and_rules_out
     def has_answered(times):
         return lambda: len(events(box, "stop")) == times
 
-    script = ["A long answer. " * 3000, "Noted."]
+    script = [" ".join(map(str, range(5000))), "Noted."]
     with model_of(client, box, script, lambda request: learn(request) if is_tyls(request) else summary) as requests:
         with at_the_prompt(client, box, app, requests) as enter:
             enter(f"See @NOTES first. {CORRECTION}", has_answered(1))

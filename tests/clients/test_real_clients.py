@@ -10,8 +10,8 @@ import pytest
 
 from tests.harness.mock_model import ToolCall
 from tests.harness.real_clients import find_client, run_turn, trust_codex_hooks, type_turn
-from tyl.guards.catches import catch_counts
 from tyl.clients.connecting import install
+from tyl.guards.catches import catch_counts
 from tyl.host import failures
 from tyl.vault.events import read_events
 from tyl.vault.session_folders import list_sessions

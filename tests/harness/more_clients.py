@@ -55,9 +55,10 @@ def at_the_prompt(client, machine, project, requests):
     machine.write(".copilot/config.json", json.dumps({"trustedFolders": [str(project)]}), machine.home)
     descriptor, device = os.openpty()
     termios.tcsetwinsize(device, (40, 200))
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
     env = {**machine.env, "TERM": "xterm", "PWD": str(project)}
-    with subprocess.Popen([find_client(client)], cwd=project, env=env, start_new_session=True, **streams) as process:
+    with subprocess.Popen(
+        [find_client(client)], cwd=project, env=env, preexec_fn=lambda: os.login_tty(device)
+    ) as process:
         screen = Screen(descriptor, requests)
 
         def enter(line, until):

@@ -49,7 +49,7 @@ def test_a_payload_with_any_value_in_any_field_is_no_failure(claude, codex, curs
     answers = []
     handle(json.dumps(payload | changes).encode(), 1, answers.append)
     for answer in answers:
-        assert set(json.loads(answer)) <= {"hookSpecificOutput", "systemMessage", "additional_context"}
+        assert set(json.loads(answer)) <= {"hookSpecificOutput", "systemMessage", "additional_context", "continue"}
     assert len(answers) <= 1 and [failure for failure in failures.recent() if failure.where == "hook"] == []
 
 

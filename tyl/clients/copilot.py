@@ -85,7 +85,7 @@ def read_hook(payload: Payload) -> Hook | None:
     if hook is None or hook.event.kind not in (EventKind.PROMPT, EventKind.STOP):
         return hook
     compacted_at = common_hooks.time_of(_last(record, "session.compaction_complete"))
-    return hook._replace(provider=_provider(record), compacted_at=compacted_at)
+    return hook._replace(provider=_provider(record), primer_lost_at=compacted_at)
 
 
 def answer(payload: Payload, context: str, greeting: str) -> dict[str, object]:

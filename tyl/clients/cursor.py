@@ -77,7 +77,8 @@ def read_hook(payload: Payload) -> Hook | None:
 
 def answer(payload: Payload, context: str, greeting: str) -> dict[str, object]:
     context = common_hooks.with_news(context, greeting)
-    return {"additional_context": context} if context else {}
+    goes_on = {"continue": True} if _event_name(payload) == "beforeSubmitPrompt" else {}
+    return {**goes_on, "additional_context": context} if context else {}
 
 
 def refuse(payload: Payload, reason: str) -> dict[str, object]:

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import sys
 from pathlib import Path
+lazy import termios
 
 from tyl.clients import common_hooks
 from tyl.host.client_folders import gemini_folder
@@ -45,6 +47,7 @@ decision = "ask_user"
 priority = 2
 """
 _ATTACHED = "\n--- Content from referenced files ---"
+_SUMMARY, _DROPPED_TURN = "</state_snapshot>", '"content":[{"text":"<hook_context>'  # in its transcript
 
 answer = common_hooks.answer
 
@@ -95,9 +98,13 @@ def read_hook(payload: Payload) -> Hook | None:
         error=result,
         last_assistant_message=payload.text("prompt_response"),
     )
+    if hook and name == "SessionStart" and not _is_interactive():
+        # The primer would go in front of the prompt, and on resuming Gemini CLI drops any turn that starts with one.
+        return hook._replace(event=hook.event._replace(scripted=True), can_answer=False)
     if hook and name == "UserPromptSubmit":
-        summary = common_hooks.last_record(Path(payload.text("transcript_path")), "</state_snapshot>")
-        return hook._replace(compacted_at=common_hooks.time_of(summary))
+        marks = (_SUMMARY,) if _is_interactive() else (_SUMMARY, _DROPPED_TURN)
+        records = (common_hooks.last_record(Path(payload.text("transcript_path")), mark) for mark in marks)
+        return hook._replace(primer_lost_at=max(map(common_hooks.time_of, records)))
     original = response.text("returnDisplay", "originalContent") or None
     return hook and hook._replace(original=original, can_answer=name != "PreToolUse")
 
@@ -108,6 +115,17 @@ def refuse(payload: Payload, reason: str) -> dict[str, object]:
 
 def _options(event: str, seconds: int) -> dict[str, object]:
     return {"timeout": seconds * 1000}
+
+
+def _is_interactive() -> bool:
+    """Whether it reads single keys from a terminal. This only decides which of two hooks gives the primer."""
+    if sys.platform == "win32":
+        return True
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:
+            return not termios.tcgetattr(terminal)[3] & termios.ICANON
+    except OSError, termios.error:
+        return False
 
 
 def _was_typed(payload: Payload, prompt: str) -> bool:

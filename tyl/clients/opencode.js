@@ -80,7 +80,7 @@ export const Tyl = async ({ client, directory }) => {
       const session = await sessionOf(sessionID)
       const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n")
       const scripted = !attended || Boolean(session.expandsCommand)
-      session.expandsCommand = false
+      session.expandsCommand = session.compacts = false
       session.ids.model = `${message.model.providerID}/${message.model.modelID}`
       if (!prompt) return
       const { additionalContext: text } = await send(session, "UserPromptSubmit", { prompt, scripted })
@@ -113,18 +113,20 @@ export const Tyl = async ({ client, directory }) => {
 
     async "experimental.text.complete"({ sessionID }, { text }) {
       const session = await sessionOf(sessionID)
-      session.answer = text
+      if (!session.compacts) session.answer = text
     },
 
     async "experimental.session.compacting"({ sessionID }) {
       const session = await sessionOf(sessionID)
+      session.compacts = true
       await send(session, "PreCompact")
       await prime(session, "compact")
     },
 
     async event({ event }) {
-      const session = event.type === "session.idle" && (await sessions.get(event.properties.sessionID))
-      if (!session?.answer) return
+      const session = await sessions.get(event.properties?.sessionID)
+      if (session && event.type === "session.compacted") session.compacts = false
+      if (event.type !== "session.idle" || !session?.answer) return
       const fields = { last_assistant_message: session.answer }
       session.answer = ""
       await send(session, "Stop", fields)

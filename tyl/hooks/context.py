@@ -36,13 +36,11 @@ class HookContext(NamedTuple):
 def choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:
     event = hook.event
     if event.kind is EventKind.START:
-        return None if event.text in _REPLAYED else _primer(caller, event, part)
+        return None if event.text in _REPLAYED or not hook.can_answer else _primer(caller, event, part)
     if event.kind not in (EventKind.PROMPT, EventKind.TOOL, EventKind.FAILURE):
         return None
-    if hook.compacted_at and not event.subagent and hook.compacted_at > primed_at(caller.vault, caller.author.session):
-        record_shown(caller.vault, caller.author.session, Occasion.COMPACTION)
-        primer = _primer(caller, event._replace(text="compact"), part)
-        return primer._replace(parts=("\n".join(primer.parts),))
+    if hook.primer_lost_at is not None and not event.subagent and (late := _late_primer(caller, hook)):
+        return late
     if not hook.can_answer:
         _hold(caller, event, _just_in_time(caller, event))
         return None
@@ -87,6 +85,17 @@ def _primer(caller: Caller, event: Event, part: int) -> HookContext:
     if part == 1 and not (event.scripted or event.subagent or compacted):
         primer = greeted(caller, primer, *_about_the_project(caller))
     return HookContext(Occasion.PRIMER, primer.parts, primer.notes, primer.greeting)
+
+
+def _late_primer(caller: Caller, hook: Hook) -> HookContext | None:
+    """Before a prompt's own notes, if the agent never had the primer or has lost it."""
+    vault, session = caller.vault, caller.author.session
+    if (primed := primed_at(vault, session)) > (hook.primer_lost_at or 0):
+        return None
+    record_shown(vault, session, Occasion.COMPACTION)
+    primer = _primer(caller, hook.event._replace(text="compact" if primed else "startup"), 1)
+    more = _just_in_time(caller, hook.event, primer.notes) or HookContext(Occasion.PROMPT, (), ())
+    return primer._replace(parts=("\n".join((*primer.parts, *more.parts)),), notes=(*primer.notes, *more.notes))
 
 
 def _about_the_project(caller: Caller) -> list[str]:

@@ -33,7 +33,7 @@ class Hook(NamedTuple):
     window: int = 0  # the client's process, where it names it
     call: PlannedCall | None = None  # only before a tool call, which the hook can then refuse; the event is a TOOL
     alone: bool = False  # before a call: the agent waits for no hook after it, so this one gives the file's notes
-    compacted_at: float = 0  # at a prompt, where the client runs no hook after compacting and sets no cap on the answer
+    primer_lost_at: float | None = None  # 0 for never; only at a prompt whose answer has room for a whole primer
 
 
 class Payload:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import pytest
 
@@ -56,9 +57,8 @@ def at_the_prompt(client, machine, project, requests):
     descriptor, device = os.openpty()
     termios.tcsetwinsize(device, (40, 200))
     env = {**machine.env, "TERM": "xterm", "PWD": str(project)}
-    with subprocess.Popen(
-        [find_client(client)], cwd=project, env=env, preexec_fn=lambda: os.login_tty(device)
-    ) as process:
+    attach = partial(os.login_tty, device)
+    with subprocess.Popen([find_client(client)], cwd=project, env=env, preexec_fn=attach) as process:
         screen = Screen(descriptor, requests)
 
         def enter(line, until):

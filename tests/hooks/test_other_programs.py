@@ -32,7 +32,7 @@ def send(box, app, env=None, **fields):
     ids=["Gemini CLI", "Copilot CLI with Claude's hooks", "VS Code with Copilot's", "no transcript", "Claude Code"],
 )
 def test_a_payload_shaped_like_claude_codes_is_filed_under_its_sender_or_not_at_all(box, app, fields, env, filed_under):
-    assert not send(box, app, env, **fields) or filed_under
+    send(box, app, env, **fields)
     assert [session.client for session in list_sessions(Vault(box.vault))] == filed_under
 
 

@@ -131,14 +131,14 @@ def test_a_typed_correction_is_the_users_is_learned_by_that_client_and_rules_out
     with model_of(client, box, script, lambda request: learn(request) if is_tyls(request) else summary) as requests:
         with at_the_prompt(client, box, app, requests) as enter:
             enter(f"See @NOTES first. {CORRECTION}", has_answered(1))
-            enter("And the totals?", has_answered(2))
+            enter("And the totals.", has_answered(2))
             command, done = {"gemini": ("/compress", "compressed from")}.get(client, ("/compact", "Compaction"))
             enter(command, done)
             enter("Go on.", has_answered(3))
-            last = text_of([request for request in requests if request.get("tools")][-1])
-            assert "They spoke of rounding." in last and last.count(RULE) == 1
+        sent = [text_of(request) for request in requests if request.get("tools")]
+        assert "They spoke of rounding." in sent[-1] and sent[0].count(RULE) == sent[-1].count(RULE) == 1
         typed = [event.text for event in events(box, "prompt") if not event.scripted]
-        assert typed == [f"See @NOTES first. {CORRECTION}", "And the totals?", "Go on."]
+        assert typed == [f"See @NOTES first. {CORRECTION}", "And the totals.", "Go on."]
         assert [event.text for event in events(box, "stop")][1] == "Noted."
         box.settle()
         if client == "copilot":  # it hides the mock's address from hooks, and the session must not go to GitHub

@@ -20,7 +20,7 @@ _MAY_RUN_COMMANDS = {
     "opencode": [],
 }
 _READY = {"gemini": "Type your message", "copilot": "commands", "opencode": "Ask anything"}
-_PATIENCE = 240  # seconds
+_PATIENCE = 100  # seconds
 
 
 @contextmanager
@@ -63,7 +63,9 @@ def at_the_prompt(client, machine, project, requests):
 
         def enter(line, until):
             screen.watch(2)
-            screen.press(line, ENTER)
+            screen.press(line)
+            screen.watch(2)
+            screen.press(ENTER)
             screen.wait(until, _PATIENCE)
 
         try:

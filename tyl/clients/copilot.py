@@ -85,7 +85,8 @@ def read_hook(payload: Payload) -> Hook | None:
     if hook is None or hook.event.kind not in (EventKind.PROMPT, EventKind.STOP):
         return hook
     compacted_at = common_hooks.time_of(_last(record, "session.compaction_complete"))
-    return hook._replace(provider=_provider(record), primer_lost_at=compacted_at)
+    # Not 0: the first prompt's hook runs beside the session's own, and both would give the primer.
+    return hook._replace(provider=_provider(record), primer_lost_at=compacted_at or None)
 
 
 def answer(payload: Payload, context: str, greeting: str) -> dict[str, object]:

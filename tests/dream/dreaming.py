@@ -1,4 +1,4 @@
-"""Plant notes, and script a model that answers a dream's three questions by what it is shown."""
+"""Plant notes, and script a model that answers a dream's questions by what it is shown."""
 
 import re
 from contextlib import contextmanager
@@ -95,11 +95,15 @@ def insight(text, first, second):
     return connect
 
 
-def scripted(verdicts=(), findings=(), connect=None):
+def scripted(verdicts=(), findings=(), connect=None, triggers=()):
     def reply(request):
         shown = blocks(request)
         if "NOTE A" in shown:
             return Answer(connect(shown["NOTE A"], shown["NOTE B"]) if connect else NO_INSIGHT)
+        if "RULE 1" in shown:
+            empty = {"on_command": [], "on_edit": [], "on_text": [], "paths": []}
+            named = ((label, given) for label in shown for text, given in triggers if text in shown[label])
+            return Answer({"rules": [empty | given | {"rule": int(label.split()[1])} for label, given in named]})
         if "SESSION s1" in shown:
             return Answer({"findings": [find(shown) for find in findings]})
         pairs = {n: (shown[f"PAIR {n} NOTE A"], shown[f"PAIR {n} NOTE B"]) for n in range(1, len(shown) // 2 + 1)}

@@ -126,3 +126,14 @@ def test_triggers_are_added_by_a_repeat_and_replaced_by_an_amendment(box, app, c
     assert reason(runs(claude, "npm i", session_id="a")) and reason(runs(claude, "npm install", session_id="b"))
     box.tyl("remember", f"{RULE} or yarn", "--amends", rule["name"], "--on-command", "yarn", cwd=app)
     assert not reason(runs(claude, "npm i")) and reason(runs(claude, "yarn add zod"))
+
+
+def test_last_and_status_say_what_was_caught_also_once_the_session_is_deleted(box, app, claude, rule):
+    claude.send("UserPromptSubmit")
+    for _ in range(3):
+        runs(claude, "npm install")
+    assert f"stopped 1  went ahead 1  {RULE}" in box.run("tyl", "last", cwd=app).stdout
+    claude.send("SessionEnd")
+    box.settle()
+    shutil.rmtree(box.vault / ".git/tyl/events")
+    assert box.tyl("status")["caught"] == [{"name": rule["name"], "title": RULE, "stopped": 1, "went_ahead": 1}]

@@ -62,15 +62,17 @@ class Asker:
     def has_model(self) -> bool:
         return bool(self._clients) if self.provider is Provider.AUTO else self.provider is not Provider.NONE
 
-    def ask(self, task: str, prompt: str, notes: Sequence[Note], size: Size = Size.HAIKU) -> Answer | None:
-        """None when there is no answer, and the work stays for a later dream."""
+    def ask(
+        self, task: str, prompt: str, notes: Sequence[Note], size: Size = Size.HAIKU, also: str = ""
+    ) -> Answer | None:
+        """None when there is no answer, and the work stays for a later dream. `also` adds to the instructions."""
         if not (model := self.model_for(*notes)) or not self.trigger:
             return None
         model = model._replace(size=self.size or size)
         kept = answers_folder(self.vault) / digest([task, prompt, *model], 16)
         with suppress(FileNotFoundError, ValueError):
             return Answer(*json.loads(kept.read_bytes()))
-        instructions = (_PROMPTS / f"{task}.md").read_text()
+        instructions = (_PROMPTS / f"{task}.md").read_text() + also
         try:
             answer = ask(
                 model, instructions, prompt, json.loads((_PROMPTS / f"{task}.json").read_bytes()), self.trigger

@@ -33,7 +33,7 @@ HOUSEKEEPING = (
 REWORDING = (ProposalKind.REPAIR, ProposalKind.MERGE, ProposalKind.AMEND)
 # How many may wait at once, so that one plentiful kind does not crowd out the rest.
 MOST_ROUTINE = {ProposalKind.MERGE: 20, ProposalKind.LINK: 10, ProposalKind.FADE: 20}
-MOST_SINGLE = {ProposalKind.LINK: 3, ProposalKind.FADE: 2}
+MOST_SINGLE = {ProposalKind.TRIGGER: 6, ProposalKind.LINK: 3, ProposalKind.FADE: 2}
 
 TITLE_WIDTH = 41
 

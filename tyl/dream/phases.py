@@ -13,6 +13,7 @@ from tyl.dream.dream_log import Cost, DreamRecord, past_dreams, past_marks, reco
 from tyl.dream.dream_plan import DreamPlan
 from tyl.dream.fading import fade
 from tyl.dream.insights import find_insights
+from tyl.dream.older_rules import propose_triggers
 from tyl.dream.pairs import examine, merge_duplicates
 from tyl.dream.patterns import find_patterns
 from tyl.dream.survey import Cue, Survey, survey
@@ -34,7 +35,7 @@ from tyl.vault.vault import SYSTEM, Caller, Vault
 from tyl.vault.working_tree import obstacle
 
 ISOLATED_SHOWN = 10
-NEEDS_MODEL = {"nrem": "patterns across sessions, near duplicates, contradictions", "rem": "insights"}
+NEEDS_MODEL = {"nrem": "patterns across sessions, near duplicates, contradictions, triggers", "rem": "insights"}
 
 SCHEDULE_SETTING = "dream_schedule"
 
@@ -127,6 +128,7 @@ def _run_phases(caller: Caller, plan: DreamPlan, found: Survey, options: DreamOp
         merge_duplicates(plan, chosen)
         examine(plan, chosen, asker)
         find_patterns(plan, chosen, asker, options.since)
+        propose_triggers(plan, chosen, asker)
     if Phase.REM in phases and asker.has_model:
         # The same choices until the dream is saved, so that one that was killed finds its answers again.
         chance = Random(f"{plan.vault.machine} {len(past_dreams(plan.vault))}")

@@ -3,19 +3,20 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 lazy from zlib import adler32, crc32
 
 from tyl.vault.session_folders import events_folder, make_session_folder, session_folder
-from tyl.vault.vault import Vault
+from tyl.vault.vault import SYSTEM, Caller, Vault
 lazy from tyl.host import clock
 lazy from tyl.vault.commits import Change, save, writing
 lazy from tyl.vault.hand_edits import held_back
+lazy from tyl.vault.index.freshness import read_index
+lazy from tyl.vault.index.queries import Index, visible_to
 lazy from tyl.vault.logs import appended, read_log
-lazy from tyl.vault.vault import SYSTEM
 
 LOG = "catches"
 _FOLDER = "catches"
@@ -34,6 +35,13 @@ class CatchCount(NamedTuple):
     went_ahead: int = 0  # of those
 
 
+class CaughtBy(NamedTuple):
+    name: str
+    title: str
+    stopped: int
+    went_ahead: int
+
+
 class AgentContext(NamedTuple):
     """What one agent has in mind: a session or one of its subagents, from one compaction to the next."""
 
@@ -46,7 +54,7 @@ class AgentContext(NamedTuple):
         """True only once for each rule, so that nothing can loop. The rule may then stop the call."""
         (make_session_folder(self.vault, self.session) / _FOLDER).mkdir(exist_ok=True)
         try:
-            with open(self._file(path), "x", encoding="utf-8") as file:
+            with open(self._file(path), "x") as file:
                 json.dump({"id": os.urandom(6).hex(), "note": name, "time": clock.now()}, file)
         except FileExistsError:
             return False
@@ -79,25 +87,37 @@ def _read(files: Iterable[Path]) -> list[Catch]:
 def catch_counts(vault: Vault) -> dict[str, CatchCount]:
     """By each rule's name, over all machines, with the most stops first. It may name a rule that is gone."""
     logged = _logged(vault)
-    return counted_catches(list((logged | {catch.id: catch for catch in _unlogged(vault, logged)}).values()))
+    return _counted((logged | {catch.id: catch for catch in _unlogged(vault, logged)}).values())
 
 
-def counted_catches(catches: list[Catch]) -> dict[str, CatchCount]:
+def caught_by(caller: Caller, session: str = "") -> list[CaughtBy]:
+    """In one session or in all, for the rules that still exist and that the caller may see."""
+    vault, scope = caller.vault, visible_to(caller)
+    counts = _counted(session_catches(vault, session)) if session else catch_counts(vault)
+
+    def look_up(index: Index) -> list[CaughtBy]:
+        notes = (index.note(path) for name in counts for path in index.files_named(name))
+        known = (note for note in notes if note and note.name in counts and index.admits(scope, note))
+        return [CaughtBy(note.name, note.title, *counts[note.name]) for note in known]
+
+    return read_index(vault, look_up) if counts else []
+
+
+def log_catches(vault: Vault) -> None:
+    """So that the counts outlast the captured sessions, and reach other machines. A purged rule is not named again."""
+    if not _unlogged(vault, _logged(vault)):
+        return
+    with writing(vault):
+        held = {Path(each.path).stem for each in held_back(vault)}  # a name has the rule's first words
+        new = [catch for catch in _unlogged(vault, _logged(vault)) if catch.note not in held]
+        if kept := read_index(vault, lambda index: [catch._asdict() for catch in new if index.files_named(catch.note)]):
+            save(vault, appended(vault, LOG, *kept), Change("Record what rules have caught", "catch", SYSTEM))
+
+
+def _counted(catches: Collection[Catch]) -> dict[str, CatchCount]:
     ahead = Counter(catch.note for catch in catches if catch.went_ahead)
     stops = Counter(catch.note for catch in catches)
     return {name: CatchCount(stopped, ahead[name]) for name, stopped in stops.most_common()}
-
-
-def log_catches(vault: Vault, exists: frozenset[str]) -> None:
-    """So that the counts outlast the captured sessions, and reach other machines. `exists` names today's rules."""
-    with writing(vault):
-        exists -= {Path(held.path).stem for held in held_back(vault)}  # a name has the rule's first words
-        if new := [catch._asdict() for catch in _unlogged(vault, _logged(vault)) if catch.note in exists]:
-            save(vault, appended(vault, LOG, *new), Change("Record what rules have caught", "catch", SYSTEM))
-
-
-def has_unlogged(vault: Vault) -> bool:
-    return bool(_unlogged(vault, _logged(vault)))
 
 
 def _unlogged(vault: Vault, logged: dict[str, Catch]) -> list[Catch]:

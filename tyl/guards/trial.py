@@ -51,5 +51,5 @@ def _planned(root: str, event: Event) -> PlannedCall:
 def _as_rewritten(roots: dict[str, str]) -> Iterator[CallMatcher]:
     for file, root in islice(roots.items(), MOST_FILES):
         if os.path.isfile(file):
-            with suppress(OSError), Path(file).open(encoding="utf-8", errors="replace") as text:
+            with suppress(OSError), Path(file).open(errors="replace") as text:
                 yield CallMatcher(PlannedCall(edits=[FileEdit(file, text.read(FILE_CHARACTERS))]), root, root)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from tyl.vault.notes.note import TRIGGER_KEYS, Note
@@ -49,11 +50,19 @@ def listed(value: object) -> list[str]:
     return list(dict.fromkeys(item for item in items if isinstance(item, str) and item.strip()))
 
 
+def can_stop(note: Note) -> bool:
+    return note.type == "rule" and note.source in ("user", "team")
+
+
 def stopping_triggers(note: Note) -> Triggers:
     """Those that stop a call. All others only show their note."""
-    if note.type != "rule" or note.source not in ("user", "team"):
-        return Triggers()
-    return read_triggers(note.properties).without(listed(note.properties.get(TOO_BROAD)))
+    triggers = read_triggers(note.properties) if can_stop(note) else Triggers()
+    return triggers.without(listed(note.properties.get(TOO_BROAD)))
+
+
+def how_to_write() -> str:
+    """What a model is told of triggers, wherever it is asked for them."""
+    return Path(__file__).with_name("writing_triggers.md").read_text()
 
 
 class CallMatcher:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import NamedTuple
 
+from tyl.guards.catches import CaughtBy, caught_by
 from tyl.host.models.model_choice import chosen_provider
 from tyl.host.models.usage import Cap, Usage, daily_cap, usage_today
 from tyl.review.waiting import as_decisions, pending_proposals
@@ -37,6 +38,7 @@ class Overview(NamedTuple):
     usage: Usage  # today's, as is the next
     tokens_injected: int
     cap: Cap
+    caught: list[CaughtBy]
 
 
 def status(caller: Caller) -> Overview:
@@ -64,4 +66,5 @@ def status(caller: Caller) -> Overview:
             shown.tokens for each in today for shown in read_shown(vault, each.id) if shown.time >= midnight
         ),
         cap=daily_cap(),
+        caught=caught_by(caller),
     )

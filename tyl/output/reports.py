@@ -1,11 +1,12 @@
 """The text of the results that both the command line and MCP give."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tyl.host import clock
 from tyl.host.messages import counted, one_line, their_words
 from tyl.output.terminal import styled, table
 lazy from tyl.drift.code.code_search import CodeResults
+lazy from tyl.guards.catches import CaughtBy
 lazy from tyl.recall.answers import Hit, Recalled
 lazy from tyl.recall.listing import WholeNote
 lazy from tyl.recall.wandering import Wandered
@@ -93,3 +94,16 @@ def _warnings(warnings: Iterable[str], indent: str = "") -> list[str]:
 
 def code_text(found: CodeResults) -> str:
     return table((f"{hit.path}:{hit.line}", hit.symbol) for hit in found.results) or "No results."
+
+
+def caught_text(caught: Sequence[CaughtBy], most: int | None = None) -> str:
+    """A heading, and a line for each rule. Empty if none has stopped a call."""
+    if not caught:
+        return ""
+    rows = [
+        (f"stopped {each.stopped}", f"went ahead {each.went_ahead}", one_line(each.title, 70)) for each in caught[:most]
+    ]
+    stopped, went_ahead = sum(each.stopped for each in caught), sum(each.went_ahead for each in caught)
+    heading = f"Rules stopped {counted(stopped, 'call')}, and the agent went ahead with {went_ahead or 'none'}:"
+    more = [f"and {counted(len(caught) - len(rows), 'more rule')}; --json has all"] * (len(caught) > len(rows))
+    return "\n  ".join([heading, *table(rows).splitlines(), *more])

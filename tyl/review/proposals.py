@@ -35,6 +35,7 @@ class ProposalKind(StrEnum):
     AMEND = "amend"
     NEW = "new"
     MERGE = "merge"
+    TRIGGER = "trigger"
     INSIGHT = "insight"
     LINK = "link"
     FADE = "fade"

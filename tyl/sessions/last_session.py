@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from tyl.guards.catches import CaughtBy, caught_by
 from tyl.host.messages import command_line
 from tyl.host.models.usage import Trigger
 from tyl.review.waiting import open_proposals
@@ -50,6 +51,7 @@ class Account(NamedTuple):
     tokens: int  # an estimate of all that was injected
     given: list[Given]
     saved: list[Kept]
+    caught: list[CaughtBy]
 
 
 def last_session(caller: Caller) -> Session | None:
@@ -80,9 +82,17 @@ def account_of(caller: Caller, session: Session) -> Account:
         if each.session == session.id
     ]
     date = datetime.fromtimestamp(session.last_activity).astimezone().isoformat(timespec="seconds")
-    tokens = sum(each.tokens for each in shown)
+    tokens, caught = sum(each.tokens for each in shown), caught_by(caller, session.id)
     return Account(
-        session.id, session.client, session.project or None, date, _pending(vault, session), tokens, given, saved
+        session.id,
+        session.client,
+        session.project or None,
+        date,
+        _pending(vault, session),
+        tokens,
+        given,
+        saved,
+        caught,
     )
 
 

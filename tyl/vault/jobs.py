@@ -14,6 +14,7 @@ class Job(StrEnum):
     """In the order in which they run."""
 
     HAND_EDITS = "hand_edits"
+    CATCHES = "catches"
     CRYSTALLIZE = "crystallize"
     CLIENT_MEMORY = "client_memory"
     DREAM = "dream"

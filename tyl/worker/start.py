@@ -27,7 +27,7 @@ def session_started(caller: Caller) -> None:
 
 
 def session_ended(caller: Caller) -> None:
-    for job in (Job.HAND_EDITS, Job.CRYSTALLIZE, Job.CLIENT_MEMORY, Job.DREAM, Job.INDEX):
+    for job in (Job.HAND_EDITS, Job.CATCHES, Job.CRYSTALLIZE, Job.CLIENT_MEMORY, Job.DREAM, Job.INDEX):
         ask(caller.vault, job)
     if caller.vault.local.get("auto_sync", False):
         ask(caller.vault, Job.SYNC)

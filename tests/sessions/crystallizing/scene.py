@@ -58,10 +58,11 @@ class Scene:
         return self.notes("journal/sessions")
 
 
-def memory(quote, text=None, type="fact", verdict="new", note="", title="", everywhere=False, twins=()):
+def memory(quote, text=None, type="fact", verdict="new", note="", title="", everywhere=False, twins=(), **triggers):
     """`note` is some text of the related note that the verdict is about."""
     what = {"quote": quote, "text": text or quote, "type": type, "title": title, "everywhere": everywhere}
-    return what | {"verdict": verdict, "note": note, "twins": twins}
+    lists = {"on_command": [], "on_edit": [], "on_text": [], "paths": []} | triggers
+    return what | lists | {"verdict": verdict, "note": note, "twins": twins}
 
 
 def check(note, follows=True, everywhere=False):

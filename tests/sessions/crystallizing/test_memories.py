@@ -1,5 +1,6 @@
 """What is kept of a model's answer, and as whose word."""
 
+import json
 import time
 
 import pytest
@@ -35,6 +36,18 @@ def learn(scene, model, steps, *memories):
 
 def kept(scene):
     return [(note.type, note.source, note.body.strip()) for note in scene.learned()]
+
+
+@pytest.mark.parametrize("verdict", ["new", "repeat"])
+def test_a_corrected_command_is_stopped_in_the_next_session(scene, model, verdict):
+    if verdict == "repeat":
+        known(scene, RULE, type="rule")
+    rule = memory("no, use pnpm", RULE, "rule", verdict, note=RULE, on_command=["npm install"])
+    learn(scene, model, [("run", "npm install"), ("user", "no, use pnpm"), *WORK], rule)
+    call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm install zod"}}
+    payload = json.dumps(call | {"session_id": "next", "cwd": str(scene.project)})
+    answer = json.loads(scene.box.run("tyl", "hook", stdin=payload).stdout)["hookSpecificOutput"]
+    assert RULE in answer["permissionDecisionReason"] and len(scene.learned()) == 1
 
 
 def test_a_correction_becomes_the_users_rule_and_a_finding_the_agents_lesson(scene, model):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tyl.cli.options import caller_of
 from tyl.host.messages import counted, one_line
+from tyl.output.reports import caught_text
 from tyl.output.terminal import Report, styled, table
 from tyl.sessions.last_session import account_of, last_session
 from tyl.vault.session_folders import find_session
@@ -23,7 +24,7 @@ def run(args: Namespace) -> Report:
     session = find_session(caller.vault, args.session) if args.session else last_session(caller)
     if session is None:
         nothing = "No session has been captured here; `tyl doctor` checks that a client is connected."
-        return Report({"session": None, "given": [], "saved": []}, nothing)
+        return Report({"session": None, "given": [], "saved": [], "caught": []}, nothing)
     account = account_of(caller, session)
     heading = (account.client, account.project, account.date[:16].replace("T", " "), account.session)
     given = [(each.occasion, one_line(each.title, _TITLE_WIDTH), each.undo) for each in account.given]
@@ -34,6 +35,7 @@ def run(args: Namespace) -> Report:
     parts = [
         styled(" · ".join(filter(None, heading)), "bold"),
         _listing(f"Given {counted(len(given), 'note')}, in about {counted(account.tokens, 'token')}", given),
+        caught_text(account.caught),
         _listing(f"Saved {counted(len(saved), 'change')}" if saved else "Saved nothing", saved),
         f"`tyl undo --session {account.session}` takes back all that it saved." if len(saved) > 1 else "",
         f"Not crystallized yet. {account.pending}" if account.pending else "",

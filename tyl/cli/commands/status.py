@@ -6,10 +6,13 @@ from collections.abc import Mapping
 from tyl.cli.options import caller_of
 from tyl.health.overview import status
 from tyl.host.messages import counted
+from tyl.output.reports import caught_text
 from tyl.output.terminal import Report, table
 from tyl.sync.remote import describe
 
 EXAMPLE = "tyl status"
+
+_RULES_SHOWN = 5
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -38,7 +41,8 @@ def run(args: Namespace) -> Report:
         + ("; stopped by a usage limit" if usage.limited else ""),
         "injected today": f"about {counted(found.tokens_injected, 'token')}",
     }
-    return Report(found, table(row for row in rows.items() if row[1]))
+    parts = (table(row for row in rows.items() if row[1]), caught_text(found.caught, _RULES_SHOWN))
+    return Report(found, "\n\n".join(filter(None, parts)))
 
 
 def _counts(counts: Mapping[str, int]) -> str:

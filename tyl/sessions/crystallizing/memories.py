@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tyl.remember.attribution import Said, as_heard
-from tyl.remember.draft import Draft
+from tyl.remember.draft import Draft, are_within_limits
 from tyl.remember.matching import in_force, said_at
 from tyl.sessions.crystallizing.model_request import HeardVerdict, Memory, Passage, Piece, Voice
 from tyl.vault.events import read_events, reads_memory
@@ -29,6 +29,8 @@ def vet(caller: Caller, piece: Piece, memory: Memory) -> Draft | Dropped:
     if quote is None:
         return Dropped(memory.title, "its quote is not in the session")
     draft = Draft(memory.text, memory.type, memory.title)
+    if memory.type == "rule" and are_within_limits(memory.triggers):  # the rule is worth keeping without them
+        draft = draft._replace(triggers=memory.triggers, paths=memory.paths)
     if quote.voice is Voice.USER:
         draft = draft._replace(quote=memory.quote, everywhere=memory.everywhere, checked=True)
         draft = as_heard(draft, Said(quote.text, quote.time))

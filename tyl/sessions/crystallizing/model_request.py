@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tyl.guards.triggers import Triggers, how_to_write, listed, read_triggers
 from tyl.host.messages import one_line
 from tyl.host.models.ask import ask
 from tyl.host.models.model_choice import Model
@@ -62,6 +63,8 @@ class Memory(NamedTuple):
     verdict: HeardVerdict
     note: str  # the path of the note that the verdict is about; empty if the model named none that it was shown
     twins: Sequence[str]  # the paths of more notes that it replaces
+    triggers: Triggers
+    paths: Sequence[str]  # of the files in which `on_text` matches
 
 
 class HeardCheck(NamedTuple):
@@ -162,7 +165,7 @@ def ask_about(
         block("DATE", day),
         *(note.text for note in notes),
     ]
-    instructions, schema = _data("instructions.md"), json.loads(_data("answer.json"))
+    instructions, schema = _data("instructions.md") + how_to_write(), json.loads(_data("answer.json"))
     if caller.vault.settings.get("mind", True):
         instructions += _data("instructions_mind.md")
         schema["properties"] |= json.loads(_data("answer_mind.json"))
@@ -183,8 +186,14 @@ def parse_reading(answer: Mapping[str, Any]) -> Reading:
         path, whole = named(note)
         is_blind = verdict == HeardVerdict.AMEND and not whole  # its text would lose what the model did not see
         others = [named(twin)[0] for twin in twins if verdict == HeardVerdict.REPLACE]
+        triggers = read_triggers(fields)
         return Memory(
-            verdict=HeardVerdict.NEW if is_blind else HeardVerdict(verdict), note=path, twins=others, **fields
+            **{name: fields[name] for name in ("quote", "type", "text", "title", "everywhere")},
+            verdict=HeardVerdict.NEW if is_blind else HeardVerdict(verdict),
+            note=path,
+            twins=others,
+            triggers=triggers,
+            paths=listed(fields.get("paths")) if triggers.on_text else (),
         )
 
     checks = [check for check in answer.get("checks", ()) if check["note"].lower().rpartition(" ")[2].startswith("h")]

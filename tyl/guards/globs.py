@@ -9,6 +9,9 @@ def matches(pattern: str, path: str) -> bool:
     if brace and "}" in rest and pattern.count("{") <= 4:
         options, _, tail = rest.partition("}")
         return any(matches(head + option.strip() + tail, path) for option in options.split(","))
+    plain = pattern.removeprefix("./").replace("?", "*").replace("/", "*").split("*")
+    if "[" not in pattern and not all(text in path for text in plain):
+        return False  # a hook may try hundreds, and compiling each is slow
     wanted = pattern.removeprefix("./").strip("/").split("/")
     parts = path.split("/")
     reached = set(range(len(parts))) if "/" not in pattern.rstrip("/") else {0}
@@ -21,9 +24,5 @@ def matches(pattern: str, path: str) -> bool:
 
 
 def _fits(name: str, step: str) -> bool:
-    """Compiling a pattern is slow, and a hook may try hundreds. Most fail on their plain text."""
-    if "[" in step:
-        return name == step or fnmatchcase(name, step)
-    if "*" not in step and "?" not in step:
-        return name == step
-    return all(text in name for text in step.replace("?", "*").split("*")) and fnmatchcase(name, step)
+    """A name such as `[id].tsx` is also meant as it is written."""
+    return name == step or (not set(step).isdisjoint("*?[") and fnmatchcase(name, step))

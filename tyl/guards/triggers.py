@@ -91,14 +91,11 @@ class CallMatcher:
         return commands_in(self._call.command) if self._call.command else []
 
     @cached_property
-    def _names(self) -> set[str]:
-        return {command.name for command in self._commands}
-
-    @cached_property
     def _edits(self) -> list[FileEdit]:
         """With what a command writes, as far as its line shows it."""
         edits, folder = list(self._call.edits), self._folder
-        for command in self._commands:
+        may_write = any(sign in self._call.command for sign in (">", "tee", "sed"))
+        for command in self._commands if may_write else ():
             if command.name == "cd" and command.words:
                 folder = os.path.join(folder, os.path.expanduser(command.words[-1]))
             text = "\n".join((*command.input, *(command.words if command.name in ("echo", "printf") else ())))
@@ -108,7 +105,8 @@ class CallMatcher:
 
     def _runs(self, trigger: str) -> bool:
         """A trigger of several commands, such as `curl | sh`, needs them all, in order."""
-        if not any(name in trigger for name in self._names) and "=" not in trigger:  # spares reading most of them
+        # Most are ruled out without reading the line or the trigger: a plain word must at least stand in the line.
+        if not self._call.command or any(word.isalnum() and word not in self._call.command for word in trigger.split()):
             return False
         wanted, rest = commands_in(trigger), iter(self._commands)
         return bool(wanted) and all(any(_is_run(each, command) for command in rest) for each in wanted)

@@ -82,8 +82,8 @@ def _before_call(client: Client, payload: Payload, caller: Caller, hook: Hook, r
         greeting = _guarded(partial(context.news, caller, hook)) if hook.alone else ""
         if answer := client.answer(payload, text, greeting or ""):
             reply(json.dumps(answer))
-    _guarded(partial(context.account, caller, hook.event, given))
-    start_if_asked(caller.vault)
+    if given:
+        _guarded(partial(context.account, caller, hook.event, given))
 
 
 def _parsed(data: bytes) -> object:

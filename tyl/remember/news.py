@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tyl.host import local_state
 from tyl.host.files import write_atomic
-from tyl.host.messages import one_line
 from tyl.vault.vault import Caller, Vault
+lazy from tyl.host.messages import one_line
 
 MOST_TOLD = 3
 TITLE_WIDTH = 120

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sys
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import StrEnum
@@ -13,10 +12,11 @@ from time import time as now
 from typing import Any, NamedTuple
 lazy import _winapi
 lazy import msvcrt
+lazy from bisect import bisect_left
 
-from tyl.host.secrets.redact import redact, redact_private
-from tyl.vault.session_folders import LOG_FILE, is_known, make_session_folder, session_folder, update_session
 from tyl.vault.vault import Caller, Vault
+lazy from tyl.host.secrets.redact import redact, redact_private
+lazy from tyl.vault.session_folders import LOG_FILE, is_known, make_session_folder, session_folder, update_session
 
 # In characters. What people and the agent say is worth more room than what tools are given and return.
 WORDS_LIMIT = 20_000

@@ -6,8 +6,8 @@ from time import time as now
 from typing import NamedTuple
 
 from tyl.vault.events import append_line, read_lines
-from tyl.vault.session_folders import make_session_folder, session_folder
 from tyl.vault.vault import Vault
+lazy from tyl.vault.session_folders import make_session_folder, session_folder
 
 _FILE = "shown.jsonl"
 _BYTES_PER_TOKEN = 4

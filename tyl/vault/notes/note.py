@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from tyl.vault.notes.words import fingerprint, same_words
+lazy from tyl.vault.notes.words import fingerprint, same_words
 
 TYPES = (
     "rule", "decision", "lesson", "fact", "reference", "status", "identity", "preference", "person", "organization",

@@ -14,11 +14,11 @@ from tyl.vault.events import SHELL, Event, EventKind, append
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import make_session_folder
 from tyl.vault.vault import OFF, SETTINGS_FILE, Author, Caller, MemoryOffError, NoVaultError, Vault, find_caller, route
-from tyl.worker import start
 lazy from tyl.remember.agent_edits import record_agent_edit
 lazy from tyl.sessions.catch_up import catch_up, follow, unfollow
 lazy from tyl.sessions.checkpoints import checkpoint_if_due
 lazy from tyl.sessions.vendor import record_vendor
+lazy from tyl.worker.start import session_ended, session_started, start_if_asked
 
 _ID_LIMIT = 200  # characters
 _GIVEN_FOLDERS = (SHELL, "Grep", "Glob")
@@ -70,15 +70,15 @@ def record_vault_edits(author: Author, hook: Hook) -> str:
         if file.suffix.lower() == ".md" and (root := next(filter(_is_vault, file.parents), None)):
             caller = hold_back_writes(Caller(Vault(root), find_project(hook.folder), author))
             told.append(record_agent_edit(caller, file, hook.original))
-            start.start_if_asked(Vault(root))
+            start_if_asked(Vault(root))
     return "\n".join(filter(None, told))
 
 
 def follow_up(caller: Caller, event: Event) -> None:
     if event.kind is EventKind.START and not event.subagent and event.text != "compact":
-        start.session_started(caller)
+        session_started(caller)
     elif event.kind is EventKind.END:
-        start.session_ended(caller)
+        session_ended(caller)
     elif event.kind in (EventKind.STOP, EventKind.COMPACTION) and not event.subagent:
         checkpoint_if_due(caller, compacting=event.kind is EventKind.COMPACTION)
 

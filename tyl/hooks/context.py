@@ -5,14 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tyl.host.files import write_atomic
-from tyl.remember.news import take_news
 from tyl.sessions.payloads import Hook
 from tyl.sessions.visits import has_just_arrived
 from tyl.vault.events import Event, EventKind
 from tyl.vault.session_folders import HELD_FILE, make_session_folder, session_folder
 from tyl.vault.shown import Occasion, in_context, primed_at, record_shown
 from tyl.vault.vault import Caller
-lazy from tyl.hooks.guarding import guard
 lazy from tyl.primer.by_file import for_files
 lazy from tyl.primer.just_in_time import for_failure, for_prompt
 lazy from tyl.primer.session_start import PART_BYTES, build_primer, greeted, project_rules, subagent_rules
@@ -42,29 +40,12 @@ def choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:
     if hook.primer_lost_at is not None and not event.subagent and (late := _late_primer(caller, hook)):
         return late
     if not hook.can_answer:
-        _hold(caller, event, _just_in_time(caller, event))
+        hold(caller, event, just_in_time(caller, event))
         return None
     # One or the other, so that the answer stays under the client's cap; a file's notes then come at its next use.
-    return _take_held(caller) or _arrival(caller, event) or _just_in_time(caller, event)
-
-
-def choose_before_call(caller: Caller, hook: Hook) -> HookContext | None:
-    if not (guarded := guard(caller, hook, hook.call) if hook.call else None):
-        return (_arrival(caller, hook.event) or _just_in_time(caller, hook.event)) if hook.alone else None
-    given = HookContext(Occasion.TRIGGER, (guarded.text,), guarded.notes, stops=guarded.stops)
-    if given.stops or hook.can_answer:
-        return given
-    _hold(caller, hook.event, given)
-    return None
-
-
-def news(caller: Caller, hook: Hook) -> str:
-    """For the user, as soon as a rule is learned: after the call that saved it, or else with their next prompt."""
-    event = hook.event
-    if event.kind not in (EventKind.PROMPT, EventKind.TOOL) or event.subagent or event.scripted or not hook.can_answer:
-        return ""
-    told = take_news(caller, own_session=event.kind is EventKind.TOOL)
-    return f"tyl · {told}" if told else ""
+    if held := _take_held(caller):
+        return held
+    return arrival(caller, event) if has_just_arrived(caller, event.subagent) else just_in_time(caller, event)
 
 
 def account(caller: Caller, event: Event, given: HookContext | None) -> None:
@@ -106,21 +87,19 @@ def _about_the_project(caller: Caller) -> list[str]:
     return list(filter(None, (check_hold(caller.vault, project), asked)))
 
 
-def _arrival(caller: Caller, event: Event) -> HookContext | None:
+def arrival(caller: Caller, event: Event) -> HookContext:
     """The rules of a project that the agent has just come to, and the event's own notes if there is room."""
-    if not has_just_arrived(caller, event.subagent):
-        return None
     shown = in_context(caller.vault, caller.author.session, event.subagent)
     rules = project_rules(caller, shown)
     text, notes = "".join(rules.parts), rules.notes
-    more = _just_in_time(caller, event, notes)
+    more = just_in_time(caller, event, notes)
     if more and len((both := "\n".join((*rules.parts, *more.parts))).encode(errors="replace")) <= PART_BYTES:
         text, notes = both, (*notes, *more.notes)
     told = [] if event.scripted or event.subagent else _about_the_project(caller)
     return HookContext(Occasion.FILE, (text,), notes, " · ".join(("tyl", *told)) if told else "")
 
 
-def _just_in_time(caller: Caller, event: Event, given: tuple[str, ...] = ()) -> HookContext | None:
+def just_in_time(caller: Caller, event: Event, given: tuple[str, ...] = ()) -> HookContext | None:
     if event.kind is EventKind.TOOL and not event.files:
         return None
     shown = {*in_context(caller.vault, caller.author.session, event.subagent), *given}
@@ -136,7 +115,7 @@ def _just_in_time(caller: Caller, event: Event, given: tuple[str, ...] = ()) -> 
     return None
 
 
-def _hold(caller: Caller, event: Event, given: HookContext | None) -> None:
+def hold(caller: Caller, event: Event, given: HookContext | None) -> None:
     """Keep this event's notes for the next hook that can answer. A new prompt drops what was never handed over."""
     held = make_session_folder(caller.vault, caller.author.session) / HELD_FILE
     if given:

@@ -9,9 +9,13 @@ from functools import partial
 from tyl.host.errors import TylError
 lazy from tyl.clients.client import Client
 lazy from tyl.clients.known import CLIENTS
-lazy from tyl.hooks import capture, context
+lazy from tyl.hooks import capture
+lazy from tyl.hooks.context import account, choose
+lazy from tyl.hooks.guarding import before_call
 lazy from tyl.host import failures
+lazy from tyl.remember.news import take_news
 lazy from tyl.sessions.payloads import Hook, Payload
+lazy from tyl.vault.events import EventKind
 lazy from tyl.vault.vault import Caller
 lazy from tyl.worker.start import start_if_asked
 
@@ -60,30 +64,40 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
     if caller and part == 1:
         _guarded(partial(capture.record, caller, hook))
     told = _guarded(partial(capture.record_vault_edits, author, hook)) if part == 1 else ""
-    given = _guarded(partial(context.choose, caller, hook, part)) if caller and is_heard and not told else None
+    given = _guarded(partial(choose, caller, hook, part)) if caller and is_heard and not told else None
     text, greeting = ("".join(given.parts[part - 1 : part]), given.greeting) if given else (told or "", "")
     if caller and part == 1 and is_heard and not greeting:
-        greeting = _guarded(partial(context.news, caller, hook)) or ""
+        greeting = _guarded(partial(_news, caller, hook)) or ""
     if answer := client.answer(payload, text, greeting):
         reply(json.dumps(answer))
     if caller and part == 1:
-        _guarded(partial(context.account, caller, hook.event, given))
+        _guarded(partial(account, caller, hook.event, given))
         _guarded(partial(capture.follow_up, caller, hook.event))
         start_if_asked(caller.vault)
 
 
 def _before_call(client: Client, payload: Payload, caller: Caller, hook: Hook, reply: Callable[[str], None]) -> None:
     """Nothing is captured, since the call may never run."""
-    given = _guarded(partial(context.choose_before_call, caller, hook))
+    given = _guarded(partial(before_call, caller, hook, hook.call)) if hook.call else None
     text = "".join(given.parts) if given else ""
     if given and given.stops:
         reply(json.dumps(client.refuse(payload, text)))
     else:
-        greeting = _guarded(partial(context.news, caller, hook)) if hook.alone else ""
+        greeting = _guarded(partial(_news, caller, hook)) if hook.alone else ""
         if answer := client.answer(payload, text, greeting or ""):
             reply(json.dumps(answer))
     if given:
-        _guarded(partial(context.account, caller, hook.event, given))
+        _guarded(partial(account, caller, hook.event, given))
+        start_if_asked(caller.vault)
+
+
+def _news(caller: Caller, hook: Hook) -> str:
+    """For the user, as soon as a rule is learned: around the call that saved it, or else with their next prompt."""
+    event = hook.event
+    if event.kind not in (EventKind.PROMPT, EventKind.TOOL) or event.subagent or event.scripted or not hook.can_answer:
+        return ""
+    told = take_news(caller, own_session=event.kind is EventKind.TOOL)
+    return f"tyl · {told}" if told else ""
 
 
 def _parsed(data: bytes) -> object:

@@ -1,23 +1,27 @@
 """Before a call: find the notes whose triggers it matches, and stop it once for a rule. The usual "none" is cheap."""
 
 import json
-from typing import NamedTuple
+from pathlib import Path
 
 from tyl.guards.triggers import CallMatcher, PlannedCall, Triggers, read_triggers, stopping_triggers
 from tyl.host import local_state
 from tyl.sessions.payloads import Hook
+from tyl.sessions.visits import has_just_arrived
 from tyl.vault.index.listings import kept_listing
 from tyl.vault.vault import Caller
 lazy from tyl.drift.findings import elsewhere
 lazy from tyl.guards.catches import AgentContext
+lazy from tyl.hooks.context import HookContext, arrival, hold, just_in_time
 lazy from tyl.host.files import BusyError
+lazy from tyl.primer.by_file import watched_paths
 lazy from tyl.primer.lines import Section, detailed, fenced, without_secrets
 lazy from tyl.primer.serving import injection, worth_serving
 lazy from tyl.recall.warnings import Checked, checked
 lazy from tyl.vault.index.freshness import read_index
 lazy from tyl.vault.index.queries import Index, injectable
 lazy from tyl.vault.jobs import Job, ask
-lazy from tyl.vault.shown import compacted_at, in_context
+lazy from tyl.vault.shown import Occasion, compacted_at, in_context
+lazy from tyl.worker.start import start_if_asked
 
 MOST_RULES = 4  # in one refusal, which must fit the client's cap
 RULE_BYTES = 1000
@@ -29,15 +33,20 @@ _WAY_ON = (
 )
 
 
-class Guarded(NamedTuple):
-    text: str
-    notes: tuple[str, ...]
-    stops: bool  # or else the text is only shown
+def before_call(caller: Caller, hook: Hook, call: PlannedCall) -> HookContext | None:
+    """Why the call is stopped, or else the notes to give with it."""
+    if given := _guard(caller, hook, call) if call.command or call.edits else None:
+        if given.stops or hook.can_answer:
+            return given
+        hold(caller, hook.event, given)
+    elif hook.alone and has_just_arrived(caller, hook.event.subagent):
+        return arrival(caller, hook.event)
+    elif hook.alone and hook.event.files and watched_paths(caller, [*map(Path, hook.event.files)]):
+        return just_in_time(caller, hook.event)
+    return None
 
 
-def guard(caller: Caller, hook: Hook, call: PlannedCall) -> Guarded | None:
-    if not call.command and not call.edits:
-        return None
+def _guard(caller: Caller, hook: Hook, call: PlannedCall) -> HookContext | None:
     matcher = CallMatcher(call, str(hook.folder), str(caller.project.root if caller.project else hook.folder))
     try:
         if not (matched := _matched(caller, matcher)):
@@ -52,14 +61,16 @@ def guard(caller: Caller, hook: Hook, call: PlannedCall) -> Guarded | None:
         checks = read_index(vault, lambda index: _in_force(caller, index, news, matcher), hurried=True) if news else []
     except BusyError:
         ask(caller.vault, Job.INDEX)
+        start_if_asked(caller.vault)
         return None
     rules = [check for check in checks if matcher.match(stopping_triggers(check.note), check.note.paths)]
     # Every one is claimed, also those that there is no room to print, or the repeat would be stopped again.
     if rules := [rule for rule in rules if context.claim(rule.note.path, rule.note.name)][:MOST_RULES]:
         (section,) = without_secrets([Section(lines=[detailed(rule, RULE_BYTES) for rule in rules])])
-        return Guarded(fenced((_STOPPED, *section.lines, _WAY_ON)), tuple(rule.note.path for rule in rules), stops=True)
+        reason, paths = fenced((_STOPPED, *section.lines, _WAY_ON)), tuple(rule.note.path for rule in rules)
+        return HookContext(Occasion.TRIGGER, (reason,), paths, stops=True)
     given = injection(worth_serving(caller, checks), shown) if checks else None
-    return Guarded(given.text, given.notes, stops=False) if given and given.text else None
+    return HookContext(Occasion.TRIGGER, (given.text,), given.notes) if given and given.text else None
 
 
 def _matched(caller: Caller, matcher: CallMatcher) -> dict[str, bool]:

@@ -20,12 +20,7 @@ CANDIDATES = 9
 
 
 def for_files(caller: Caller, files: Sequence[Path], shown: Collection[str]) -> Injection | None:
-    if caller.project is None:
-        return None
-    root = caller.project.root
-    inside = (Path(os.path.realpath(root / file)) for file in files)
-    paths = [file.relative_to(root).as_posix() for file in inside if file.is_relative_to(root)]
-    if not paths or not may_have_notes(caller.vault, paths):
+    if not (paths := watched_paths(caller, files)):
         return None
     scope = injectable(caller)
 
@@ -47,6 +42,16 @@ def for_files(caller: Caller, files: Sequence[Path], shown: Collection[str]) -> 
         return injection(servable(caller, index, scope, notes[:CANDIDATES]), shown)
 
     return unless_busy(caller, find)
+
+
+def watched_paths(caller: Caller, files: Sequence[Path]) -> list[str]:
+    """The files' paths in the project, or nothing if no note can be about them."""
+    if caller.project is None:
+        return []
+    root = caller.project.root
+    inside = (Path(os.path.realpath(root / file)) for file in files)
+    paths = [file.relative_to(root).as_posix() for file in inside if file.is_relative_to(root)]
+    return paths if paths and may_have_notes(caller.vault, paths) else []
 
 
 def may_have_notes(vault: Vault, paths: Sequence[str]) -> bool:

@@ -10,10 +10,10 @@ lazy from zlib import crc32
 from tyl.host.projects import Project, find_project
 from tyl.vault.events import append_line, read_lines
 from tyl.vault.session_folders import Session, make_session_folder, session_folder
-from tyl.vault.shown import primed_at
 from tyl.vault.vault import OFF, Caller, Vault, caller_in, project_named, route
 lazy from tyl.vault.hold import destination, is_waiting, why_withheld
 lazy from tyl.vault.new_owners import meet_owners
+lazy from tyl.vault.shown import primed_at
 
 _FILE = "visits.jsonl"
 

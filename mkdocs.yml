@@ -5,7 +5,7 @@ site_dir: build/docs
 
 nav:
   - Set up: [index.md, upgrading.md, clients.md, import.md]
-  - Teach: [learning.md, primer.md, mind.md]
+  - Teach: [learning.md, guards.md, primer.md, mind.md]
   - Find and read: [search.md, site.md, obsidian.md]
   - Keep it true: [drift.md, dreams.md, history.md]
   - Share and separate: [sync.md, privacy.md]

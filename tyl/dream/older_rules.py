@@ -16,7 +16,7 @@ from tyl.remember.draft import are_within_limits
 from tyl.review.proposals import Idea, ProposalKind
 from tyl.vault.notes.note import Note, Status
 
-CALLS = 3
+CALLS = 2
 RULES_IN_A_CALL = 20
 RULE_CHARACTERS = 1000
 REASON = "With these triggers, a call that would break the rule is stopped once, and the agent is shown the rule."

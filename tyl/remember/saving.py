@@ -252,8 +252,6 @@ def _repeated(
     changes = _additions(draft, note) if may_change(caller, note) else {}
     if may_change(caller, note) or draft.is_heard:  # a correction that had to be repeated needs its trigger most
         changes |= _new_triggers(draft, note)
-        if "on_text" in changes and draft.paths and not note.paths:
-            changes["paths"] = draft.paths
     is_own = note.source is Source.USER and not note.is_heard
     is_settled = is_own and clock.today() in (note.created, note.confirmed) and draft.type in (note.type, "fact")
     body = None

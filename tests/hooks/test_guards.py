@@ -90,8 +90,9 @@ def test_a_rule_that_is_retired_deleted_or_of_another_project_stops_nothing(box,
 
 
 def test_a_call_goes_through_when_its_stop_cannot_be_recorded(box, claude, rule):
-    box.write(".git/tyl/events", "not a folder")
-    assert runs(claude, "npm install") == {}
+    box.write(".git/tyl/events/sessions/_s/catches", "not a folder")
+    assert runs(claude, "npm install", session_id="s") == {}
+    assert reason(runs(claude, "npm install"))
 
 
 def test_a_rule_guards_without_its_index(box, claude, rule):

@@ -88,7 +88,7 @@ def _before_call(client: Client, payload: Payload, caller: Caller, hook: Hook, r
             reply(json.dumps(answer))
     if given:
         _guarded(partial(account, caller, hook.event, given))
-        start_if_asked(caller.vault)
+    start_if_asked(caller.vault)
 
 
 def _news(caller: Caller, hook: Hook) -> str:

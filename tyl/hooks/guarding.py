@@ -21,7 +21,6 @@ lazy from tyl.vault.index.freshness import read_index
 lazy from tyl.vault.index.queries import Index, injectable
 lazy from tyl.vault.jobs import Job, ask
 lazy from tyl.vault.shown import Occasion, compacted_at, in_context
-lazy from tyl.worker.start import start_if_asked
 
 MOST_RULES = 4  # in one refusal, which must fit the client's cap
 RULE_BYTES = 1000
@@ -61,7 +60,6 @@ def _guard(caller: Caller, hook: Hook, call: PlannedCall) -> HookContext | None:
         checks = read_index(vault, lambda index: _in_force(caller, index, news, matcher), hurried=True) if news else []
     except BusyError:
         ask(caller.vault, Job.INDEX)
-        start_if_asked(caller.vault)
         return None
     rules = [check for check in checks if matcher.match(stopping_triggers(check.note), check.note.paths)]
     # Every one is claimed, also those that there is no room to print, or the repeat would be stopped again.

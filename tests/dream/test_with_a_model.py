@@ -232,7 +232,7 @@ def test_a_model_cannot_name_a_note_or_a_path(box, said):
     with model(box, Answer({"verdicts": [{**sound, "reason": "", "merged": "", **said}]})) as requests:
         assert dreamt(box).proposals == []
 
-    assert len(requests) == 1
+    assert sum("PAIR 1 NOTE A" in blocks(request) for request in requests) == 1
 
 
 def test_what_holds_across_sessions_becomes_an_agents_note_with_its_sources(box):

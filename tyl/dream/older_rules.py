@@ -53,7 +53,8 @@ def _idea(plan: DreamPlan, rule: Note, entry: Mapping[str, Any]) -> Idea:
     triggers = read_triggers(entry)
     if not are_within_limits(triggers):
         raise UnfoundedError(f"The triggers for {rule.name} were too many or too long.")
-    limited_to = listed(entry["paths"]) if triggers.on_text and not rule.paths else []
+    has_own_reach = rule.paths or rule.text("origin")  # an imported rule follows its file
+    limited_to = listed(entry["paths"]) if triggers.on_text and not has_own_reach else []
     project_ids = plan.vault.project_ids(Project(rule.project, Path(rule.project))) if rule.project else None
     broad = too_broad(plan.vault, project_ids, triggers, rule.paths or limited_to)
     changes = {**triggers._asdict(), "paths": limited_to, TOO_BROAD: broad}

@@ -4,9 +4,11 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+from tyl.guards.triggers import TOO_BROAD
 from tyl.host import clock, git
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line, progress
@@ -24,9 +26,9 @@ from tyl.vault.notes.body import WIKILINK, Wikilink, local_target, outline, spli
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.links import link_key, resolve_link
 from tyl.vault.notes.names import title_of, wikilink
-from tyl.vault.notes.note import RELATIONS, Note, Source, Status
+from tyl.vault.notes.note import RELATIONS, TRIGGER_KEYS, Note, Source, Status
 from tyl.vault.notes.reader import plain_lines, read_note
-from tyl.vault.notes.writer import is_empty, new_note
+from tyl.vault.notes.writer import is_empty, new_note, with_properties
 from tyl.vault.vault import Caller
 
 REMOVED = "you removed it from the vault before; --again brings it back"
@@ -93,7 +95,12 @@ class ImportPlan:
         return self._paths.get(record.name)
 
     def is_as_saved(self, record: Record, path: str) -> bool:
-        return _hash_of(self.vault.read(path)) == record.saved
+        """Triggers do not make a rule the user's own copy, or it would go on guarding after it had left its file."""
+        text = self.vault.read(path)
+        if _hash_of(text) != record.saved and any(f"\n{key}:" in text for key in TRIGGER_KEYS):
+            with suppress(TylError):
+                text = with_properties(text, dict.fromkeys((*TRIGGER_KEYS, TOO_BROAD)))
+        return _hash_of(text) == record.saved
 
     def was_undone(self, record: Record) -> bool:
         keys = [record.entry + record.text] if record.entry in self.ledger.latest else [record.entry, record.text]

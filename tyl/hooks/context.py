@@ -75,7 +75,7 @@ def _late_primer(caller: Caller, hook: Hook) -> HookContext | None:
         return None
     record_shown(vault, session, Occasion.COMPACTION)
     primer = _primer(caller, hook.event._replace(text="compact" if primed else "startup"), 1)
-    more = _just_in_time(caller, hook.event, primer.notes) or HookContext(Occasion.PROMPT, (), ())
+    more = just_in_time(caller, hook.event, primer.notes) or HookContext(Occasion.PROMPT, (), ())
     return primer._replace(parts=("\n".join((*primer.parts, *more.parts)),), notes=(*primer.notes, *more.notes))
 
 

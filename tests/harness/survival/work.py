@@ -125,10 +125,13 @@ class Work:
         return ["import", "markdown", folder], lambda: self.saved_once(*words, folder="*.md")
 
     def _erase(self):
-        word = self.word()
-        succeed("purge", succeed("remember", f"The merger {word} closes in March")["name"])
+        word, kept = self.word(), self.word()
+        secret = succeed("remember", f"The merger {word} closes in March")["name"]
+        succeed("remember", f"The queue {kept} is drained at night")
+        succeed("purge", secret)
 
         def check():
+            self.saved_once(kept)
             assert word.encode() not in all_objects(self.box, self.box.vault)
 
         return ["purge", "--history"], check

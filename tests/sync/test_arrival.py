@@ -17,9 +17,9 @@ needs_symlinks = pytest.mark.skipif(sys.platform == "win32", reason="symlinks ne
 KILLED_SYNC = """
 import os, sys
 from pathlib import Path
-from tyl.memory.sync.joining import join
-from tyl.memory.sync.sync import sync
-from tyl.storage.store.vault import Vault
+from tyl.sync.joining import join
+from tyl.sync.exchange import sync
+from tyl.vault.vault import Vault
 
 root, left = Path(sys.argv[1]), [int(sys.argv[2])]
 

@@ -38,6 +38,7 @@ def test_purge_deletes_the_entries_that_the_list_says_and_no_others(tmp_path):
     assert {entry.name for entry in entries if not entry.exists()} == {
         "index",
         "watched-files",
+        "triggers",
         "news",
         "damaged",
         "dream-answers",

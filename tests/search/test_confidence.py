@@ -81,9 +81,9 @@ def test_prompts_in_another_language(indexed, multilingual):
 def test_a_prompt_that_deserves_nothing_loads_no_model(tmp_path, english):
     script = """
 import pathlib, sys
-from tyl.storage.search.documents import Document
-from tyl.storage.search.engine import Engine
-from tyl.storage.search.model import find_model
+from tyl.search.documents import Document
+from tyl.search.engine import Engine
+from tyl.search.search_model import find_model
 engine = Engine(pathlib.Path(sys.argv[1]), find_model(sys.argv[2]))
 if sys.argv[3] == "index":
     engine.update([Document("it", "Sentry drops large events", "Please check the size first.")])

@@ -14,9 +14,9 @@ CAT = Document("cat", "Feeding", "The cat eats salmon on Sundays.")
 TRAIN = Document("train", "Commute", "The train leaves from the second platform.")
 WRITER = """
 import os, pathlib, sys
-from tyl.storage.search.documents import Document
-from tyl.storage.search.engine import Engine
-from tyl.storage.search.model import find_model
+from tyl.search.documents import Document
+from tyl.search.engine import Engine
+from tyl.search.search_model import find_model
 
 def documents():
     yield from (Document(f"{number}", "", f"violin lesson {number}") for number in range(int(sys.argv[3])))

@@ -73,7 +73,7 @@ def _guard(caller: Caller, hook: Hook, call: PlannedCall) -> HookContext | None:
 
 def _matched(caller: Caller, matcher: CallMatcher) -> dict[str, bool]:
     """The path of each note that the call matches, and whether that is by a trigger which stops."""
-    listing = kept_listing(caller.vault, local_state.TRIGGERS, _listing)
+    listing = kept_listing(caller.vault, caller.vault.state / local_state.TRIGGERS, _listing)
     here = {"", *map(str.lower, caller.serving_ids)}
     return {
         path: bool(matcher.match(Triggers(*stopping), paths))

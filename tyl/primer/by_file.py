@@ -56,7 +56,7 @@ def watched_paths(caller: Caller, files: Sequence[Path]) -> list[str]:
 
 def may_have_notes(vault: Vault, paths: Sequence[str]) -> bool:
     """False only if no note is anchored to one of `paths`, and no note's glob matches one."""
-    if (listing := kept_listing(vault, local_state.WATCHED_FILES, _listing)) is None:
+    if (listing := kept_listing(vault, vault.state / local_state.WATCHED_FILES, _listing)) is None:
         return True
     header, _, files = listing.partition("\n")
     globs = json.loads(header)

@@ -14,9 +14,9 @@ lazy from tyl.vault.index.freshness import peek_index
 lazy from tyl.vault.index.queries import Index
 
 
-def kept_listing(vault: Vault, name: str, listing: Callable[[Index], str]) -> str | None:
+def kept_listing(vault: Vault, file: Path, listing: Callable[[Index], str]) -> str | None:
     """Good until a commit, or a change to the settings or the index. None while the index is behind."""
-    file, head = vault.state / name, head_mark(vault.root)
+    head = head_mark(vault.root)
     with suppress(OSError, ValueError, LookupError):
         first_line, _, text = file.read_bytes().decode().partition("\n")
         header = json.loads(first_line)

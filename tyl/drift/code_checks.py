@@ -105,7 +105,8 @@ def _witnesses(root: Path, subject: Subject, verdict: Verdict) -> list[str]:
 
 
 def _files(root: Path, subject: Subject, verdict: Verdict) -> str:
-    return " ".join(map(signature, _witnesses(root, subject, verdict)))
+    """Never empty, which stands for files that are yet to be looked at."""
+    return " ".join(signature(file) or "-" for file in _witnesses(root, subject, verdict))
 
 
 def _lasts(entry: CachedVerdict, mark: str, effort: Effort) -> bool:

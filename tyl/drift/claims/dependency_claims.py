@@ -88,6 +88,7 @@ def _dropped(evidence: CodeEvidence, lines: Sequence[MarkdownLine], declared: se
         (line, span, name)
         for line in lines
         for span in line.spans
+        if span.form is Form.QUOTED or span.text[0].isupper()
         for name in _spellings(span.text)[:2]
         if name in former and _is_set_off(line, span) and not line.is_about_the_past(span)
     ]

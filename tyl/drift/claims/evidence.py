@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection
 from functools import cached_property
 from itertools import batched
 from typing import NamedTuple
 
 from tyl.drift.claims.manifests import manifests_among
 from tyl.drift.claims.markdown_lines import MarkdownLine, Phrase
-from tyl.drift.code.checkout import WORDS_PER_SEARCH, Repository, Tree
+from tyl.drift.code.checkout import WORDS_PER_SEARCH, PathSet, Repository, Tree, folders_above
 from tyl.drift.code.project_history import ProjectHistory, Step
 from tyl.drift.code.verdicts import Fate, Verdict, is_prose, is_test
 from tyl.drift.findings import FindingKind, when
@@ -115,7 +115,7 @@ class CodeEvidence:
 
     def ignored(self, paths: Collection[str]) -> set[str]:
         """git stops at a path that is beyond a link or in a submodule, so those count as ignored too."""
-        beyond = {path for path in paths if any(f"/{part}"[1:] in self.files for part in _parents(path))}
+        beyond = {path for path in paths if any(part in self.files for part in folders_above(path))}
         asked = "".join(f"./{path}\0" for path in paths if path not in beyond)
         options = ("check-ignore", "--no-index", "-z", "--stdin")
         found = (
@@ -143,30 +143,6 @@ class CodeEvidence:
         sized = [pair for pair in sized if pair[0] <= MAX_VERSION_BYTES]
         stride = sum(size * len(versions) for size, versions in sized) // SEARCHED_BYTES + 1
         return {version.blob: version for _, versions in sized for version in versions[::stride]}
-
-
-class PathSet:
-    """Files and their folders, none with a slash at its end."""
-
-    def __init__(self, files: Iterable[str]) -> None:
-        self.files = set(files)
-        self.folders = {
-            folder for home in {file[: file.rfind("/") + 1] for file in self.files} for folder in _parents(home)
-        }
-        self._by_name = defaultdict(list)
-        for path in sorted(self.files | self.folders):
-            self._by_name[path.rpartition("/")[2]].append(path)
-
-    def __contains__(self, path: str) -> bool:
-        return path in self.files or path in self.folders
-
-    def ending_in(self, end: str) -> list[str]:
-        return [path for path in self._by_name.get(end.rpartition("/")[2], ()) if f"/{path}".endswith(f"/{end}")]
-
-
-def _parents(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
 
 
 def _is_source(path: str) -> bool:

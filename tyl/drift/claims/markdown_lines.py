@@ -100,7 +100,7 @@ class MarkdownLine:
         spans = []
         for found in re.finditer(_INLINE if self.is_prose else rf"\b\w{{1,20}}://\S+|(?P<word>{_WORD})", self.text):
             if group := found.lastgroup:
-                form = {"quoted": Form.QUOTED, "link": Form.LINK, "word": Form.WORD}[group]
+                form = Form[group.upper()]
                 text = found[group].strip() if form is not Form.WORD else _bare(found[group])
                 if text:
                     spans.append(Phrase(text, self.text.index(text, found.start(group)), form))
@@ -130,7 +130,7 @@ class MarkdownLine:
             re.search(_IMAGINED_HEADING, line.words) for line in self.above
         )
 
-    @property
+    @cached_property
     def words(self) -> str:
         return _without_code(self.text)
 
@@ -195,10 +195,11 @@ def _block(token: Token) -> Block:
 
 def _bare(word: str) -> str:
     """Without the emphasis, the link's brackets or the full stop around it."""
-    word = word.rstrip(".:")
+    if (word := word.rstrip(".:")).isalnum():
+        return word
     word = re.sub(r"^\[?\*\*(?!/)|(?<!/)\*\*\]?$", "", word).rstrip(".:")
     return word if word.count("[") == word.count("]") and word[:1] != "[" else word.strip("[]")
 
 
 def _without_code(text: str) -> str:
-    return re.sub(r"`[^`]*`|\S*\w[/_]\S*", "`", text)
+    return re.sub(r"`[^`]*`|(?<!\S)[^\s`]*\w[/_][^\s`]*", "`", text)

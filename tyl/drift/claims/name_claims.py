@@ -10,7 +10,14 @@ from tyl.drift.claims.evidence import CodeEvidence, Flaw, OldVersion
 from tyl.drift.claims.markdown_lines import Block, Form, MarkdownLine, Phrase
 from tyl.drift.claims.path_claims import named_paths
 from tyl.drift.code.code_names import is_distinctive
-from tyl.drift.code.declarations import declares_flag, definitions_of, is_import, keyword_places, outside_tests
+from tyl.drift.code.declarations import (
+    apparent_definitions,
+    declares_flag,
+    definitions_of,
+    is_import,
+    keyword_places,
+    outside_tests,
+)
 from tyl.drift.code.definitions import Role, defined, grammar
 from tyl.drift.code.renames import CodePlace, follow
 from tyl.drift.code.verdicts import Fate, Verdict, has_word, is_prose, is_test, places
@@ -35,8 +42,9 @@ class NamedCode(NamedTuple):
 
 def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Flaw]:
     named = [NamedCode(line, span) for line in lines for span in _names(line)]
-    named = [one for one in named if not one.line.is_about_the_past(one.span)]
     absent = _absent(evidence, {one.span.text for one in named})
+    named = [one for one in named if one.span.text not in absent or not one.line.is_about_the_past(one.span)]
+    absent &= {one.span.text for one in named}
     former = evidence.once_in(absent)
     fates = {name: _fate(evidence, name, former.get(name, ())) for name in absent}
     files = _files_by_line(lines, evidence)
@@ -44,11 +52,19 @@ def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Fla
     for one in named:
         if one.span.text not in absent:
             sound[one.line.parent].append(one)
+    unheard_of = absent - former.keys()
+    beside_absent = {one.line.parent for one in named if one.span.text in unheard_of and one.span.form is Form.QUOTED}
+    evidence.now.search(
+        one.span.text for parent in beside_absent for one in sound[parent] if is_distinctive(one.span.text)
+    )
     moved = cache(partial(_moved, evidence))
     for one in named:
         name, its_files = one.span.text, files.get(one.line, [])
         if name not in absent:
-            if len(its_files) == 1 and one.span.form is Form.QUOTED and (verdict := moved(name, its_files[0][1])):
+            is_placed = (
+                len(its_files) == 1 and one.span.form is Form.QUOTED and not one.line.is_about_the_past(one.span)
+            )
+            if is_placed and (verdict := moved(name, its_files[0][1])):
                 yield _elsewhere(one, its_files[0][0], verdict)
         elif verdict := fates[name]:
             yield from _lost(one, verdict)
@@ -59,6 +75,8 @@ def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Fla
 def _names(line: MarkdownLine) -> Iterator[Phrase]:
     """A common word is no name, unless it is written as a call. In a code block, only calls and variables are."""
     for span in line.spans:
+        if span.text.isalpha() and span.text[1:].islower() and span.form is Form.WORD:
+            continue
         for found in re.finditer(_NAME, span.text) if span.form is not Form.LINK and "/" not in span.text else ():
             name = NamedCode(line, span.part(found))
             if found[0].startswith("--"):
@@ -143,7 +161,7 @@ def _is_presented_as_ours(
     kin = {
         other.span.text for other in neighbours if other.span.form is Form.QUOTED and _are_kin(name, other.span.text)
     }
-    return len(kin) > 1 or any(any(definitions_of(evidence.now, other)) for other in kin)
+    return len(kin) > 1 or any(apparent_definitions(evidence.now, other) for other in kin)
 
 
 def _are_kin(name: str, other: str) -> bool:

@@ -5,8 +5,8 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from urllib.parse import quote, unquote
 
 from tyl.drift.claims.evidence import CodeEvidence, Flaw
@@ -33,13 +33,14 @@ _SAME_KIND = (
 )
 
 
-class NamedPath(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class NamedPath:
     line: MarkdownLine
     span: Phrase
     path: str  # without `./` or a last slash
     bases: tuple[str, ...]  # the folders that it may start from, the likeliest first
 
-    @property
+    @cached_property
     def places(self) -> list[str]:
         joined = (posixpath.normpath(posixpath.join(base, self.path)) for base in self.bases)
         return [place for place in dict.fromkeys(joined) if not place.startswith("../") and place != ".."]
@@ -109,6 +110,8 @@ def named_paths(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterat
 
 def _spans(line: MarkdownLine) -> Iterator[Phrase]:
     for span in line.spans if line.block is not Block.SOURCE else ():
+        if span.form is Form.WORD and line.is_prose and span.text.isalpha() and not span.text.endswith("file"):
+            continue
         if span.form is Form.LINK:
             if found := re.fullmatch(r"([^:#?{}$*~]+)([#?].*|:\d+)?", span.text):
                 yield span.part(found, 1)
@@ -142,14 +145,9 @@ def _likeliest(evidence: CodeEvidence, one: NamedPath) -> list[str]:
 
 def _former_module(evidence: CodeEvidence, one: NamedPath) -> str | None:
     """The file that `auth/session` meant, written as an import is."""
-    if "/" not in one.path or one.is_folder or any(f"{one.path}." in file for file in evidence.files):
-        return None
-    starts = tuple(f"{place}." for place in one.places)
-    return min(
-        (file for file in evidence.removed.files if file.startswith(starts) and "/" not in file.partition(one.path)[2]),
-        key=len,
-        default=None,
-    )
+    former = (evidence.removed.modules.get(place) for place in one.places)
+    is_module = "/" in one.path and not one.is_folder and not _is_module(evidence, one)
+    return next(filter(None, former), None) if is_module else None
 
 
 def _former_place(evidence: CodeEvidence, one: NamedPath) -> str | None:
@@ -241,21 +239,21 @@ def _missing(evidence: CodeEvidence, one: NamedPath, *, among_entries: bool) -> 
         return _with_guess(
             Flaw(line, span, FindingKind.MISSING, statement), present.ending_in(posixpath.basename(one.path))
         )
-    if namesakes or line.may_imagine(span) or any(_is_module(evidence, place) for place in one.places):
+    if namesakes or line.may_imagine(span) or _is_module(evidence, one):
         return None
     flaw = Flaw(line, span, FindingKind.MISSING, statement)
     stem, suffix = posixpath.splitext(one.path)
     twins = [f"{stem}.{other}" for kind in _SAME_KIND if suffix[1:] in kind for other in sorted(kind)]
-    twins = [twin for twin in twins if any(place in present for place in one._replace(path=twin).places)]
+    twins = [twin for twin in twins if any(place in present for place in replace(one, path=twin).places)]
     if twins and span.form is Form.QUOTED and suffix not in (".js", ".mjs", ".json"):  # which a build may make
         return _with_guess(flaw, twins)
     is_entry = one.is_entry and among_entries
     if "/" not in one.path:
         folder = one.bases[0]
-        has_its_kind = one.is_folder or any(
-            posixpath.dirname(file) == folder and file.endswith(suffix) for file in present.files
-        )
-        return flaw if is_entry and has_its_kind and (folder or line.block is Block.LISTING) else None
+        if not is_entry or not (folder or line.block is Block.LISTING):
+            return None
+        alike = (file for file in present.files if file.endswith(suffix) and posixpath.dirname(file) == folder)
+        return flaw if one.is_folder or any(alike) else None
     is_marked = span.form is Form.QUOTED or not line.is_prose
     has_parent = any(posixpath.dirname(place) in present.folders for place in one.places)
     if has_parent and (is_entry or (is_marked and line.block is not Block.SHELL and (suffix or one.is_folder))):
@@ -267,12 +265,11 @@ def _missing(evidence: CodeEvidence, one: NamedPath, *, among_entries: bool) -> 
     return flaw if has_parent and is_run and suffix else None
 
 
-def _is_module(evidence: CodeEvidence, place: str) -> bool:
+def _is_module(evidence: CodeEvidence, one: NamedPath) -> bool:
     """`lib/utils` for `lib/utils.ts`, and `pkg/config.Load` for a name in `pkg/config`."""
-    stem, suffix = posixpath.splitext(place)
-    return (suffix[1:2].isupper() and stem in evidence.present) or any(
-        file.startswith(f"{place}.") for file in evidence.files
-    )
+    if re.search(r"\.[A-Z]\w*$", one.path):
+        return any(posixpath.splitext(place)[0] in evidence.present for place in one.places)
+    return any(place in evidence.present.modules for place in one.places)
 
 
 def _with_guess(flaw: Flaw, likely: Sequence[str]) -> Flaw:

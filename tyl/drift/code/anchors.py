@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tyl.drift.code.checkout import Tree, repository
 from tyl.drift.code.code_names import Mention, find_mentions, is_distinctive
 from tyl.drift.code.declarations import (
+    apparent_definitions,
     definitions_of,
     derived_flags,
     environment_readers,
@@ -52,7 +53,7 @@ def flattened(groups: Iterable[list[str]]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(anchor for group in groups for anchor in group))
 
 
-def search_terms(mentions: Iterable[Mention]) -> list[str]:
+def _search_terms(mentions: Iterable[Mention]) -> list[str]:
     return [part for mention in mentions for part in mention.parts[-2:]]
 
 
@@ -60,7 +61,7 @@ def locate(tree: Tree, mentions: list[Mention]) -> dict[Mention, list[str]]:
     """The anchors of each mention that has any. One that could mean several places gets them all."""
     found = {mention: paths for mention in mentions if (paths := list(filter(_is_writable, _paths(tree, mention))))}
     names = [mention for mention in mentions if mention.parts and mention not in found]
-    tree.search(search_terms(names))
+    tree.search(_search_terms(names))
     # The files and the distinctive names in a note tell which `run` it means.
     for mention in sorted(names, key=lambda mention: not is_distinctive(mention.text) and not mention.parts[1:]):
         named_files = [anchor.partition("#")[0] for anchor in flattened(found.values())]
@@ -72,6 +73,26 @@ def locate(tree: Tree, mentions: list[Mention]) -> dict[Mention, list[str]]:
     return {mention: found[mention] for mention in mentions if mention in found}
 
 
+def locate_plainly(tree: Tree, mentions: list[Mention]) -> list[str]:
+    """Paths, and names with a line that reads like their definition. It parses nothing, so it suits many notes."""
+    anchors = []
+    for mention in mentions:
+        if paths := _paths(tree, mention):
+            anchors += filter(_is_writable, paths)
+        elif name := plain_name(mention):
+            homes = outside_tests(filter(_is_writable, apparent_definitions(tree, name)))
+            anchors += [f"{path}#{name}" for path in homes] if len(homes) <= MAX_PLACES else []
+    return list(dict.fromkeys(anchors))
+
+
+def plain_name(mention: Mention) -> str:
+    """Empty unless the mention is sure to be a name in code."""
+    name = "".join(mention.parts[-1:])
+    return (
+        name if name.isidentifier() and (is_distinctive(name) or (mention.called and len(mention.parts) == 1)) else ""
+    )
+
+
 def _paths(tree: Tree, mention: Mention) -> list[str]:
     path = mention.text.removeprefix(f"{tree.repo.root.as_posix()}/")
     if mention.called or not ("/" in path or "." in path or path[0].isupper()):
@@ -80,7 +101,7 @@ def _paths(tree: Tree, mention: Mention) -> list[str]:
     exact = [path, folder] if "/" in path and (mention.marked or path == folder or path.count("/") > 1) else [path]
     if found := [name for name in dict.fromkeys(exact) if tree.has(name)]:
         return found
-    endings = outside_tests(sorted(file for file in tree.paths if file.endswith(f"/{path}") and tree.has(file)))
+    endings = outside_tests(filter(tree.has, tree.listed.ending_in(path)))
     return endings if len(endings) == 1 and not path.isalpha() else []
 
 
@@ -146,7 +167,7 @@ def _qualified(tree: Tree, mention: Mention, qualifier: str, name: str) -> dict[
 
 
 def _is_module(tree: Tree, path: str) -> bool:
-    return any(f"/{file}".partition(f"/{path}")[2][:1] in (".", "/") for file in tree.paths if path in file)
+    return bool(tree.listed.ending_in(path)) or any(f"/{module}".endswith(f"/{path}") for module in tree.listed.modules)
 
 
 def _is_writable(path: str) -> bool:

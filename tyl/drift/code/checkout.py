@@ -1,6 +1,7 @@
 """A project's files, as they are on disk or as they were at a commit."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
@@ -94,6 +95,39 @@ def repository(root: Path) -> Iterator[Repository]:
         repo.close()
 
 
+class PathSet:
+    """Files and their folders, none with a slash at its end."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self.files = set(files)
+        self.folders = {
+            folder for home in {file[: file.rfind("/") + 1] for file in self.files} for folder in folders_above(home)
+        }
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in sorted(self.files | self.folders):
+            self._by_name[path.rpartition("/")[2]].append(path)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.files or path in self.folders
+
+    @cached_property
+    def modules(self) -> dict[str, str]:
+        """Each file by its path without any suffix, as an import names it."""
+        return {
+            file[: file.find(".", file.rfind("/") + 2)]: file
+            for file in sorted(self.files, reverse=True)
+            if "." in file[file.rfind("/") + 2 :]
+        }
+
+    def ending_in(self, end: str) -> list[str]:
+        return [path for path in self._by_name.get(end.rpartition("/")[2], ()) if f"/{path}".endswith(f"/{end}")]
+
+
+def folders_above(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
 class Tree:
     """The files of a commit or, without one, those on disk that git does not ignore."""
 
@@ -108,8 +142,14 @@ class Tree:
             return set(git.fields(self.repo.output("ls-tree", "-r", "-z", "--name-only", self.commit)))
         return set(git.fields(self.repo.output("ls-files", "-z", "--cached", "--others", "--exclude-standard")))
 
+    @cached_property
+    def listed(self) -> PathSet:
+        return PathSet(self.paths)
+
     def has(self, path: str) -> bool:
         """Whether there is such a file or, for a path that ends in a slash, such a folder."""
+        if path.rstrip("/") not in self.listed:
+            return False
         listed = (file for file in self.paths if file.startswith(path)) if path.endswith("/") else {path} & self.paths
         return any(self.commit or (self.repo.root / file).exists() for file in listed)
 

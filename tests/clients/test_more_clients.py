@@ -16,6 +16,7 @@ pytestmark = pytest.mark.more_clients
 CLIENTS = ["gemini", "copilot", "opencode"]
 RULE = "Deploy only with the blue-heron script"
 CORRECTION = "We never round by hand, always with the kingfisher helper."
+COMPACTED = {"gemini": "compressed from", "copilot": "Compaction completed", "opencode": "spoke of rounding"}
 each_client = pytest.mark.parametrize("client", CLIENTS)
 
 
@@ -132,8 +133,7 @@ def test_a_typed_correction_is_the_users_is_learned_by_that_client_and_rules_out
         with at_the_prompt(client, box, app, requests) as enter:
             enter(f"See @NOTES first. {CORRECTION}", has_answered(1))
             enter("And the totals.", has_answered(2))
-            command, done = {"gemini": ("/compress", "compressed from")}.get(client, ("/compact", "Compaction"))
-            enter(command, done)
+            enter("/compress" if client == "gemini" else "/compact", COMPACTED[client])
             enter("Go on.", has_answered(3))
         sent = [text_of(request) for request in requests if request.get("tools")]
         assert "They spoke of rounding." in sent[-1] and sent[0].count(RULE) == sent[-1].count(RULE) == 1

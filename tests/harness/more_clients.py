@@ -24,12 +24,12 @@ _PATIENCE = 100  # seconds
 
 
 @contextmanager
-def model_of(client, machine, script=(), without_tools="Done."):
+def model_of(client, machine, script=(), then="Done."):
     """Make a mock the client's model. Only a request that offers tools takes a reply from the script."""
     replies = list(script)
 
     def reply(request):
-        scripted = (replies.pop(0) if replies else "Done.") if request.get("tools") else without_tools
+        scripted = replies.pop(0) if replies and request.get("tools") else then
         return scripted(request) if callable(scripted) else scripted
 
     program = find_client(client)

@@ -121,10 +121,10 @@ def test_prompts_that_no_person_typed_are_marked(claude, codex):
     assert [event.scripted for event in claude.events() + codex.events()] == [True] * 5
 
 
-@pytest.mark.parametrize("how", ["TYL_OFF", "project off", "no vault"])
+@pytest.mark.parametrize("how", ["TYL_OFF", "project off"])
 def test_when_memory_is_off_hooks_are_silent_and_keep_nothing(box, app, claude, how):
     box.tyl("remember", "Always change the port in app.py", "--type", "rule", "--global")
-    env = {"TYL_OFF": {"TYL_OFF": "1"}, "no vault": {"TYL_VAULT": str(box.home / "nowhere")}}.get(how)
+    env = {"TYL_OFF": {"TYL_OFF": "1"}}.get(how)
     if how == "project off":
         box.write(".config/tyl/config.toml", '[projects]\n"example.com/acme" = "off"\n', box.home)
     assert [claude.send(name, env=env) for name in SESSIONS["claude"].split()] == [None] * 7

@@ -204,3 +204,12 @@ def test_a_wrong_or_damaged_source_is_explained_and_leaves_nothing(box, samples,
     path = samples / content if isinstance(content, str) else box.write("source", content, box.home)
     assert message in box.fails("import", source, path)
     assert (box.git("rev-parse", "HEAD"), box.git("status", "--porcelain")) == (head, "")
+
+
+@pytest.mark.parametrize("settings", ["settings.json", "settings.local.json"])
+def test_memory_that_a_projects_settings_have_moved_is_that_projects(box, settings):
+    project = box.project("api", {f".claude/{settings}": '{"autoMemoryDirectory": "~/elsewhere"}'})
+    box.write("elsewhere/MEMORY.md", "- [Queue](queue.md)\n", box.home)
+    box.write("elsewhere/queue.md", "The queue drains at noon.\n", box.home)
+    box.tyl("import", "claude-code", cwd=project)
+    assert [hit["project"] for hit in box.tyl("recall", "queue drains")["results"]] == ["example.com/acme/api"]

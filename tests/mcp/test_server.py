@@ -114,3 +114,16 @@ def test_a_client_that_gave_up_on_discovery_can_still_initialize(box):
         discover = {"jsonrpc": "2.0", "id": 0, "method": "server/discover", "params": {"_meta": envelope}}
         print(json.dumps(discover), file=process.stdin)
         assert McpClient(process, "copilot-cli").call("recall", query="zebra")["results"] == []
+
+
+def test_lists_numbers_and_booleans_may_come_as_strings(box):
+    with mcp(box, box.project()) as server:
+        old = server.call("remember", text="Staging uses port 6543.", tags='["ops", "db"]', paths="src/*.{py,pyi}")
+        assert box.tyl("show", old["name"])["tags"] == ["ops", "db"]
+        assert "src/*.{py,pyi}" in (box.vault / old["path"]).read_text()
+        new = server.call("remember", text="Staging has moved to port 7000.", supersedes=json.dumps([old["name"]]))
+        assert [hit["name"] for hit in server.call("recall", query="staging port", limit="1")["results"]] == [
+            new["name"]
+        ]
+        assert server.call("remember", text="[1, 2]", **{"global": "false"})["project"]
+        assert "limit" in server.refusal("recall", query="port", limit="many")

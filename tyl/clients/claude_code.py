@@ -47,6 +47,7 @@ def entries(program: Path) -> list[Entry]:
             program,
             grouped=True,
             powershell=False,
+            says_if_gone=True,
             only=_WAITS,
             background=_IN_BACKGROUND,
             shell_free=sys.platform == "win32",  # its shell there is Git Bash or PowerShell, whichever it finds

@@ -14,7 +14,10 @@ HOOKS = "hooks"
 MARK = "Written by `tyl install`."
 HOOK_SECONDS = 10
 _END_SECONDS = 3  # all that Codex allows when a session ends
-_HOOK_COMMAND = re.compile(r"""(.*(?<![\w.-])tyl(?:\.exe)?['"]?) hook(?: --part \d+| --background)?""")
+_HOOK_COMMAND = re.compile(
+    r"""(.*(?<![\w.-])tyl(?:\.exe)?['"]?) hook(?: --part \d+| --background| \|\| echo '[^']*')?"""
+)
+_GONE = "tyl · Memory has stopped, since tyl no longer runs from where it was installed; run `tyl install` again."
 _PLUGIN_PROGRAM = re.compile(r'const TYL = (".*")')
 
 
@@ -67,6 +70,7 @@ def hooks(
     background: Mapping[str, str] = {},
     options: Callable[[str, int], Mapping[str, object]] = lambda event, seconds: {"timeout": seconds},
     shell_free: bool = False,
+    says_if_gone: bool = False,
 ) -> Iterator[Items]:
     """Codex trusts a hook by its fields and its position, so neither may depend on tyl's version.
 
@@ -75,6 +79,8 @@ def hooks(
 
     def handler(event: str, *words: str) -> dict[str, object]:
         line = " ".join((quoted(program, powershell=powershell and sys.platform == "win32"), "hook", *words))
+        if says_if_gone and event == "SessionStart" and not words:  # a hook that runs at all exits 0
+            line += f" || echo {shlex.quote(json.dumps({'systemMessage': _GONE}, ensure_ascii=False))}"
         command = {"command": str(program), "args": ["hook", *words]} if shell_free else {"command": line}
         return {**command, **options(event, _END_SECONDS if event.endswith("End") else HOOK_SECONDS)}
 

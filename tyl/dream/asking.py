@@ -125,7 +125,7 @@ def gist_of(note: Note) -> str:
 def presented(label: str, note: Note, width: int = NOTE_CHARACTERS) -> str:
     text = _clipped(text_of(note), width)
     said = f"\nThe user's own words: {_clipped(note.shown_quote, width)}" if note.shown_quote else ""
-    origin = "heard from the user" if note.is_heard else f"from the {note.source}"
+    origin = "heard from the user" if note.is_heard else f"from {note.whose}"
     return block(label, f"{note.type}, {origin}, {note.created}\n{text}{said}")
 
 

@@ -250,7 +250,7 @@ def merge(
 
 
 def _is_own(note: Note) -> bool:
-    return note.source is Source.USER and not note.is_heard
+    return note.source in (Source.USER, Source.TEAM) and not note.is_heard
 
 
 def _titles(one: Note, other: Note) -> list[str]:

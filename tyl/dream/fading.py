@@ -59,7 +59,12 @@ def _not_rewritten(vault: Vault, notes: Sequence[Note]) -> list[Note]:
 
 def _is_protected(note: Note) -> bool:
     """People, identity and the journal are not among the notes that a dream changes at all."""
-    return note.pinned or note.publish or has_own_status(note) or (note.type == "rule" and note.source is Source.USER)
+    return (
+        note.pinned
+        or note.publish
+        or has_own_status(note)
+        or (note.type == "rule" and note.source in (Source.USER, Source.TEAM))
+    )
 
 
 def _score(note: Note, repeated_on: list[str]) -> float:

@@ -39,6 +39,17 @@ def find_listening_caller(author: Author, hook: Hook, part: int) -> Caller | Non
     return caller if not hook.key or _is_first(caller, f"{part} {hook.key}") else None
 
 
+def missing_vault(author: Author, hook: Hook) -> str:
+    """What to say as a session starts, since memory that has stopped must not look empty."""
+    if hook.event.kind is EventKind.START and not hook.event.subagent:
+        try:
+            with suppress(MemoryOffError):
+                find_caller(Path(hook.started_in or hook.folder), author)
+        except NoVaultError as error:
+            return f"tyl · Memory has stopped. {error}"
+    return ""
+
+
 def record(caller: Caller, hook: Hook) -> None:
     event = hook.event
     if event.kind is EventKind.START and (event.subagent or event.text == "compact"):

@@ -68,6 +68,8 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
     text, greeting = ("".join(given.parts[part - 1 : part]), given.greeting) if given else (told or "", "")
     if caller and part == 1 and is_heard and not greeting:
         greeting = _guarded(partial(_news, caller, hook)) or ""
+    if not caller and part == 1 and not told:
+        text = greeting = _guarded(partial(capture.missing_vault, author, hook)) or ""
     if answer := client.answer(payload, text, greeting):
         reply(json.dumps(answer))
     if caller and part == 1:

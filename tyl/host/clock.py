@@ -27,7 +27,8 @@ def seconds(written: str) -> float:
 
 
 def days_since(day: str) -> int:
-    return (date.today() - date.fromisoformat(day[:10])).days
+    """Never less than 0, since another machine's clock may be ahead."""
+    return max((date.today() - date.fromisoformat(day[:10])).days, 0)
 
 
 def age(day: str) -> str:

@@ -23,9 +23,9 @@ def one_line(text: str, width: int = 0) -> str:
     return f"{head.rpartition(' ')[0] if ' ' in head[width // 2 :] else head}…"
 
 
-def their_words(quote: str) -> str:
+def their_words(quote: str, author: str = "") -> str:
     """What goes with a model's wording wherever it is served."""
-    return f'The user\'s words, which win: "{one_line(quote)}"' if quote else ""
+    return f'{one_line(author, 60) or "The user"}\'s words, which win: "{one_line(quote)}"' if quote else ""
 
 
 def command_line(*words: str) -> str:

@@ -52,13 +52,13 @@ class Projects:
 
     def named(self, name: str) -> Project:
         """By its folder's or its repository's name, if only one has it."""
-        found = {project.id: project for project in self._known if name in (project.root.name, project.name)}
+        found = {project.id: project for project in self.known if name in (project.root.name, project.name)}
         return found.popitem()[1] if len(found) == 1 else UNKNOWN
 
     def of_claude(self, folder: Path) -> Project | None:
         """Of a folder under Claude Code's `projects`, whose name is a path that cannot be read backwards."""
         wanted = folder.name[:_SLUG_LENGTH]
-        folders = [str(project.root) for project in self._known if _slug(project.root) == wanted]
+        folders = [str(project.root) for project in self.known if _slug(project.root) == wanted]
         folders = folders or [cwd for file in folder.glob("*.jsonl") if _slug(cwd := _first_folder(file)) == wanted]
         folders = folders or [str(found) for found in _folders_with_slug(Path(Path.home().anchor), wanted)]
         return self.at(folders[0]) if len(set(folders)) == 1 else UNKNOWN
@@ -100,7 +100,7 @@ class Projects:
         return self.caller.vault.checkouts()
 
     @cached_property
-    def _known(self) -> list[Project]:
+    def known(self) -> list[Project]:
         """Those that tyl or Claude Code has seen on this machine."""
         folders = [*map(str, self._checkouts.values())]
         for state in (claude_folder() / ".claude.json", Path.home() / ".claude.json"):

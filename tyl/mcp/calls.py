@@ -1,8 +1,11 @@
 """Answer one tool call: check its arguments, find its session, and turn a failure into a message."""
 
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import mcp_types as types
 from jsonschema import Draft202012Validator
@@ -83,10 +86,22 @@ def _catch_up(caller: Caller, params: types.CallToolRequestParams) -> None:
 
 
 def _checked(tool: types.Tool, given: Arguments) -> Arguments:
-    arguments = {name: value for name, value in given.items() if value is not None}
+    schemas = tool.input_schema["properties"]
+    arguments = {name: _unquoted(value, schemas.get(name, {})) for name, value in given.items() if value is not None}
     for error in Draft202012Validator(tool.input_schema).iter_errors(arguments):
         raise UsageError(f"{tool.name}: {''.join(f'{part}: ' for part in error.path)}{one_line(error.message[-300:])}.")
     return arguments
+
+
+def _unquoted(value: object, schema: Mapping[str, Any]) -> object:
+    """Some clients and models send every argument as a string. A list of one may come as its item."""
+    if not isinstance(value, str) or schema.get("type", "string") == "string":
+        return value
+    with suppress(ValueError, RecursionError):
+        parsed = json.loads(value)
+        if not isinstance(parsed, str) and Draft202012Validator(schema).is_valid(parsed):
+            return parsed
+    return [value] if schema["type"] == "array" else value
 
 
 def _session(caller: Caller, params: types.CallToolRequestParams) -> str:

@@ -96,13 +96,13 @@ def list_memos(caller: Caller, *, everything: bool = False) -> list[Memo]:
     """Those for or from this machine that have not been promoted, or `everything`. Unread and urgent ones first."""
     scope = visible_to(caller)._replace(private=False, statuses=() if everything else (Status.CURRENT,))
     memos = [memo for memo, _ in read_index(caller.vault, lambda index: _memos(index, scope))]
-    here = _this_machine(caller.vault)
+    here = caller.vault.known_machine
     return [memo for memo in memos if everything or memo.sender == here or is_for(memo.to, here)]
 
 
 def unread_memos(index: Index, scope: Scope) -> list[tuple[Memo, Note]]:
     unread = (pair for pair in _memos(index, scope) if not pair[0].read)
-    return [(memo, note) for memo, note in unread if is_for(memo.to, _this_machine(index.vault))]
+    return [(memo, note) for memo, note in unread if is_for(memo.to, index.vault.known_machine)]
 
 
 def is_for(recipient: str | None, machine: str) -> bool:
@@ -116,7 +116,7 @@ def as_memos(vault: Vault, notes: list[Note]) -> list[Memo]:
     readers: dict[str, dict[str, None]] = {}
     for entry in read_log(vault, LOG) if notes else ():
         readers.setdefault(str(entry.facts.get("note")), {})[entry.machine] = None
-    return [_memo(note, tuple(readers.get(note.name, ())), _this_machine(vault)) for note in notes]
+    return [_memo(note, tuple(readers.get(note.name, ())), vault.known_machine) for note in notes]
 
 
 def _memos(index: Index, scope: Scope) -> list[tuple[Memo, Note]]:
@@ -130,11 +130,6 @@ def _memo(note: Note, read_by: tuple[str, ...], here: str) -> Memo:
     priority = next((known for known in Priority if known == note.text("priority").lower()), Priority.NORMAL)
     addressed = (note.text("memo_type") or "info", priority, note.text("from"), note.text("to") or None)
     return Memo(note.name, note.path, note.title, here in read_by, *addressed, note.source, note.created, read_by)
-
-
-def _this_machine(vault: Vault) -> str:
-    """Not `vault.machine`, which names a new clone: the primer asks this, and must change nothing."""
-    return vault.local.get("machine", "")
 
 
 def _find(caller: Caller, wanted: str) -> Note:

@@ -134,7 +134,9 @@ def _read(vault: Vault) -> list[_Logged]:
             if facts.get("forgotten"):
                 found.pop(_key(seen), None)
             elif isinstance(liked, bool):
-                logged = _Logged(seen, str(facts.get("day") or time[:10]), str(facts.get("occasion") or ""))
+                logged = _Logged(
+                    seen, min(str(facts.get("day") or time[:10]), clock.today()), str(facts.get("occasion") or "")
+                )
                 found.setdefault(_key(seen), []).append(logged)
     return [logged for group in found.values() for logged in group]
 

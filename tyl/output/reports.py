@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from tyl.host import clock
 from tyl.host.messages import counted, one_line, their_words
 from tyl.output.terminal import styled, table
+from tyl.vault.notes.note import whose
 lazy from tyl.drift.code.code_search import CodeResults
 lazy from tyl.guards.catches import CaughtBy
 lazy from tyl.recall.answers import Hit, Recalled
@@ -29,7 +30,7 @@ def hit_text(hit: Hit) -> str:
         hit.name,
         hit.type,
         hit.project,
-        f"from the {hit.source}",
+        f"from {whose(hit.source, hit.author)}",
         f"{hit.created} ({clock.age(hit.created)})",
     )
     lines = [styled(one_line(hit.title), "bold"), "  " + styled(" · ".join(part for part in about if part), "dim")]
@@ -44,7 +45,7 @@ def _weak_text(hit: Hit) -> str:
 
 def _remarks(hit: Hit, indent: str) -> list[str]:
     factors = ", ".join(f"{name} {value:g}" for name, value in hit.explain.items())
-    lines = [indent + their_words(hit.quote)] if hit.quote else []
+    lines = [indent + their_words(hit.quote, hit.author or "")] if hit.quote else []
     lines += [f"{indent}score {hit.score}: {factors}"] if factors else []
     return [*lines, *_warnings(hit.warnings, indent)]
 
@@ -67,7 +68,7 @@ def shown_text(shown: WholeNote) -> str:
         for key, value in fields.items()
     }
     header = [styled(f"{key:{width}}  {one_line(value)}", "dim") for key, value in listed.items()]
-    body = [shown.note.body, their_words(shown.note.shown_quote)]
+    body = [shown.note.body, their_words(shown.note.shown_quote, shown.note.author)]
     return "\n".join([styled(shown.note.title, "bold"), *header, *_warnings(shown.warnings), "", *body]).rstrip()
 
 

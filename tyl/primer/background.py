@@ -51,7 +51,7 @@ def memos(index: Index, scope: Scope) -> Section:
     """The most pressing of those that this machine has not read."""
     unread, lines = unread_memos(index, scope), []
     for memo, note in unread[:MOST_MEMOS]:
-        sender = f"from the {note.source}{f' on {clipped(memo.sender, 40)}' if memo.sender else ''}"
+        sender = f"from {note.whose}{f' on {clipped(memo.sender, 40)}' if memo.sender else ''}"
         about = f"{clipped(note.name, NAME_BYTES)}, {memo.priority}, {sender}, {clock.age(note.created)}"
         lines.append(f"- {clipped(text_of(note, MEMO_BYTES), MEMO_BYTES)} [{about}]")
     count = f" ({MOST_MEMOS} of {len(unread):,})" if len(unread) > MOST_MEMOS else ""

@@ -108,8 +108,6 @@ def _journal(index: Index, scope: Scope, room: int) -> Section:
     if not entries or room < 2 * SHORTEST_LINE or clock.days_since(entries[0].created) > JOURNAL_DAYS:
         return Section()
     note = entries[0]
-    about = ", ".join(
-        filter(None, (f"from the {note.source}", clock.age(note.created), clipped(note.text("mood"), 24)))
-    )
+    about = ", ".join(filter(None, (f"from {note.whose}", clock.age(note.created), clipped(note.text("mood"), 24))))
     line = clipped(f"Journal ({about}): {text_of(note, JOURNAL_BYTES)}", min(room - 2, JOURNAL_BYTES))
     return Section("", [line], [], 1)

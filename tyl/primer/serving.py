@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tyl.drift.findings import FindingKind, elsewhere
 from tyl.host.files import BusyError
 from tyl.host.messages import one_line
-from tyl.primer.lines import Section, detailed, fenced, without_secrets
+from tyl.primer.lines import TEAMS_RULES, Section, detailed, fenced, without_secrets
 from tyl.recall.warnings import Checked, checked
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, Scope
@@ -59,10 +59,15 @@ def injection(candidates: Iterable[Checked], shown: Collection[str], first: Sequ
     fresh = {check.note.path: check for check in candidates if is_news(check.note, shown)}
     chosen = list(fresh.values())[: max(MOST_NOTES - sum(len(section.given) for section in first), 0)]
     rules = [check for check in chosen if (check.note.type, check.note.source) == ("rule", Source.USER)]
-    others = [check for check in chosen if check not in rules]
+    teams = [check for check in chosen if (check.note.type, check.note.source) == ("rule", Source.TEAM)]
+    others = [check for check in chosen if check not in (*rules, *teams)]
     sections = [
         Section(heading, [*map(detailed, checks)], [check.note.path for check in checks])
-        for heading, checks in (("The user's rules. Follow them:", rules), ("Notes that may bear on this:", others))
+        for heading, checks in (
+            ("The user's rules. Follow them:", rules),
+            (TEAMS_RULES, teams),
+            ("Notes that may bear on this:", others),
+        )
     ]
     if not (sections := [section for section in without_secrets((*sections, *first)) if section.lines]):
         return Injection()

@@ -33,6 +33,7 @@ class Hit(NamedTuple):
     warnings: tuple[str, ...]
     explain: Mapping[str, float] = {}
     quote: str = ""  # the user's words, while the note is only a model's wording of them
+    author: str | None = None  # of a note of the team's
 
 
 class Recalled(NamedTuple):
@@ -91,7 +92,16 @@ def as_hit(check: Checked, snippet: str = "", score: float = 0, confident: bool 
         note.status,
     )
     snippet = snippet or one_line(note.body[:2000], SNIPPET_WIDTH)
-    return Hit(*described, note.created, snippet, score, confident, check.warnings, quote=note.shown_quote)
+    return Hit(
+        *described,
+        note.created,
+        snippet,
+        score,
+        confident,
+        check.warnings,
+        quote=note.shown_quote,
+        author=note.author or None,
+    )
 
 
 def _hit(ranked: Ranked, explain: bool) -> Hit:

@@ -21,6 +21,7 @@ _OPTIONAL = (
     "anchors",
     "commit",
     "quote",
+    "author",
     "pinned",
     "publish",
 )

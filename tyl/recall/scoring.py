@@ -12,7 +12,7 @@ from tyl.vault.notes.note import Evidence, Note, Source, Status
 from tyl.vault.notes.words import words as words_of
 from tyl.vault.vault import Caller
 
-SOURCE_WEIGHTS = {Source.USER: 1.0, Source.AGENT: 0.5, Source.SYSTEM: 0.3}
+SOURCE_WEIGHTS = {Source.USER: 1.0, Source.TEAM: 1.0, Source.AGENT: 0.5, Source.SYSTEM: 0.3}
 EVIDENCE_WEIGHTS = {Evidence.VALIDATED: 1.0, Evidence.OBSERVED: 0.7, Evidence.HYPOTHESIS: 0.4}
 STATUS_WEIGHTS = {Status.CURRENT: 1.0, Status.RESOLVED: 0.75, Status.SUPERSEDED: 0.35, Status.ARCHIVED: 0.25}
 OTHER_PROJECT_WEIGHT = 0.6

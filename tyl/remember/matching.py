@@ -93,6 +93,7 @@ def said_at(index: Index, note: Note, repeats: list[LogEntry] | None = None) -> 
     day = clock.seconds(max(note.created, note.confirmed))
     if note.is_heard:
         moment = clock.seconds(note.text("said")) or day
+        moment = min(moment, index.recency(note)[1] / 1e9 + 1) if moment <= time.time() else 0
     elif note.source is Source.USER:
         moment = max(day, min(index.recency(note)[1] / 1e9, day + _DAY))
     else:

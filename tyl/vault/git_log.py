@@ -13,7 +13,7 @@ from tyl.vault.vault import Vault
 # No user's setting may change what is parsed here.
 _LOG = (
     "log", "--no-merges", "--date-order", "--root", "--raw", "--no-abbrev", "-M", "-z", "--encoding=UTF-8",
-    "--format=%H%x00%aI%x00%s%x00%(trailers:only,unfold)",
+    "--format=%H%x00%aI%x00%s%x00%(trailers:only,unfold)%x00%aN%x00%aE",
 )  # fmt: skip
 _KINDS = {"A": "added", "C": "added", "D": "deleted", "R": "renamed"}
 
@@ -42,6 +42,8 @@ class PastCommit(NamedTuple):
     undoes: tuple[str, ...]  # the commits that an `undo` took back
     files: tuple[FileChange, ...]
     trailers: Mapping[str, str] = {}  # all of them, by the name after "Tyl-"
+    author: str = ""  # their name and address, after `.mailmap`
+    address: str = ""
 
     @property
     def moment(self) -> datetime:
@@ -102,10 +104,11 @@ def walk(
         word = next(words, "")
         while word:
             head = (word, next(words), next(words), next(words))
+            author, address = next(words), next(words)
             files = []
             while (word := next(words, "").lstrip("\n")).startswith(":"):
                 files.append(file_change(word, words))
-            yield _commit(*head, tuple(files))
+            yield _commit(*head, tuple(files))._replace(author=author, address=address)
 
 
 def messages(vault: Vault, *revisions: str, paths: Iterable[str] = ()) -> dict[str, str]:

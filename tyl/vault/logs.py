@@ -9,6 +9,8 @@ from tyl.host import clock
 from tyl.host.files import is_plain
 from tyl.vault.vault import Vault
 
+_FILE_TIME_ERROR = 2  # seconds, on FAT
+
 
 class LogEntry(NamedTuple):
     machine: str
@@ -25,12 +27,18 @@ def appended(vault: Vault, log: str, *facts: Mapping[str, object]) -> dict[str, 
 
 
 def read_log(vault: Vault, log: str) -> list[LogEntry]:
-    """Every machine's entries, oldest first. A damaged line is passed over."""
+    """Every machine's entries, oldest first. A damaged line is passed over.
+
+    Whatever its machine's clock said, an entry is no newer than its file is here.
+    """
     entries = []
     for file in sorted((vault.root / f"{vault.folder}journal/log").glob(f"*/{log}.jsonl")):
         is_log = is_plain(file) and file.is_file()  # a remote can send symlinks
+        arrived = file.stat().st_mtime if is_log else 0
         for line in file.read_bytes().splitlines() if is_log else ():
             with suppress(ValueError, RecursionError):
                 if isinstance(facts := json.loads(line), dict):
-                    entries.append(LogEntry(file.parent.name, str(facts.pop("time", "")), facts))
+                    written = str(facts.pop("time", ""))
+                    is_ahead = clock.seconds(written) > arrived + _FILE_TIME_ERROR
+                    entries.append(LogEntry(file.parent.name, clock.moment(arrived) if is_ahead else written, facts))
     return sorted(entries, key=lambda entry: entry.time)

@@ -27,6 +27,7 @@ from tyl.vault.vault import (
     Vault,
     default_root,
     find_vault,
+    from_home,
     require_person,
 )
 
@@ -85,6 +86,16 @@ def use_vault(
     for vault in vaults:
         _let_out(vault)
     return vaults
+
+
+def follow_move(vault: Vault) -> None:
+    """Send here the projects that went to this vault's former place, if no vault is there now."""
+    former, settings = vault.local.get("path", ""), machine_settings()
+    if former and not Path(former, SETTINGS_FILE).exists():
+        for pattern in settings.keys("projects"):
+            if from_home(settings.get(("projects", pattern), "").strip()) == Path(former):
+                settings.set(("projects", pattern), str(vault.root))
+    vault.local.set("path", str(vault.root))
 
 
 def allow_all_owners(caller: Caller) -> None:

@@ -41,7 +41,7 @@ def set_up_vault(root: Path, machine: str | None = None) -> tuple[Vault, SetupOu
     vault = Vault(root)
     with writing(vault):
         if machine:
-            vault.local.set("machine", machine)
+            vault.name_machine(machine)
         vault.local.set("main", vault.main)
         prepare_clone(vault)
         if git.read_blobs(root, [f"HEAD:{SETTINGS_FILE}"])[0] is not None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ lazy import platform
 lazy import re
 lazy from fnmatch import fnmatchcase
 lazy from unicodedata import normalize
+lazy from zlib import crc32
 
 from tyl.host import git, local_state
 from tyl.host.addresses import canonical, is_address, names_its_host, path_of, remote_id
@@ -22,6 +24,7 @@ from tyl.vault.notes.note import NO_PROJECT, Source
 
 FORMAT = 1
 SETTINGS_FILE = "tyl.toml"
+MAILMAP = ".mailmap"  # git's own way to say that two addresses are one person
 DEFAULT_VAULT = "~/tyl"
 OFF = "off"
 MAX_CHANGED_BYTES = 10_000_000
@@ -47,10 +50,35 @@ class Vault:
 
     @property
     def machine(self) -> str:
-        """This clone's name. One made by plain `git clone` is named at its first use."""
-        if not self.local.get("machine", ""):
-            self.local.set("machine", new_machine_name())
-        return self.local.get("machine", "")
+        """This clone's name. One made by plain `git clone`, or by copying another, is named at its first use."""
+        if not self.known_machine:
+            self.local.set(self._name_key, new_machine_name())
+        if not self.local.get("named_at", ""):
+            with suppress(OSError):  # a sandbox may forbid it
+                self.local.set("named_at", self._place)
+        return self.known_machine
+
+    @property
+    def known_machine(self) -> str:
+        """Empty until it is named. For a reader, which must change nothing."""
+        return self.local.get(self._name_key, "")
+
+    def name_machine(self, name: str) -> None:
+        self.local.set("named_at", self._place)
+        self.local.set("machine", name)
+
+    @property
+    def _name_key(self) -> tuple[str, ...]:
+        """Each place has its own, so that a host and a container that share the folder do not rename it in turns."""
+        return ("machine",) if self.local.get("named_at", "") in ("", self._place) else ("copies", self._place)
+
+    @cached_property
+    def _place(self) -> str:
+        """Differs in any copy, also of a whole home or a Linux disk. A host's name would change with the network."""
+        system = b""
+        with suppress(OSError):
+            system = Path("/etc/machine-id").read_bytes()
+        return f"{self.root.stat().st_ino:x}-{crc32(system):08x}"
 
     @property
     def main(self) -> str:
@@ -235,7 +263,7 @@ def _routes() -> dict[str, str]:
         target = settings.get(("projects", pattern), "").strip()
         # A project's folder is known by its real path.
         routes[_folded(os.path.realpath(glob) if os.path.isabs(glob) else glob)] = (
-            OFF if target.lower() == OFF else target and str(_from_home(target))
+            OFF if target.lower() == OFF else target and str(from_home(target))
         )
     return {canonical(glob): target for glob, target in routes.items()} | routes
 
@@ -244,13 +272,13 @@ def _folded(name: str) -> str:
     return normalize("NFC", name).replace("\\", "/").rstrip("/").lower()
 
 
-def _from_home(path: str) -> Path:
+def from_home(path: str) -> Path:
     """A path in the settings means the same in every folder."""
     return (Path.home() / os.path.expanduser(path)).resolve()
 
 
 def configured_root() -> Path:
-    return _from_home(machine_settings().get("vault", "") or DEFAULT_VAULT)
+    return from_home(machine_settings().get("vault", "") or DEFAULT_VAULT)
 
 
 def default_root() -> Path:
@@ -265,7 +293,9 @@ def find_vault(chosen: str | None = None, project: Project | None = None) -> Vau
     named = chosen or os.environ.get("TYL_VAULT") or routed
     root = absolute(named) if named else default_root()
     if not (root / SETTINGS_FILE).is_file() or not (root / ".git").exists():
-        raise NoVaultError(f"There is no vault at {root}; run `tyl init` to make one, or name another with --vault.")
+        raise NoVaultError(
+            f"There is no vault at {root}; run `tyl init` to make one, or `tyl init NEW_PATH` if it has moved."
+        )
     return Vault(root)
 
 

@@ -21,6 +21,7 @@ from tyl.output.terminal import Report, styled, tell
 from tyl.search.model_setup import set_up_model
 from tyl.search.search_model import model_folder
 from tyl.sync.plain_git import prepare_plain_git
+from tyl.vault.routing import follow_move
 from tyl.vault.setup import SetupOutcome, set_up_vault
 from tyl.vault.vault import DEFAULT_VAULT, SETTINGS_FILE, USER, Caller, Vault, absolute, configured_root, default_root
 lazy from tyl.cli.commands.sync import told
@@ -61,6 +62,7 @@ def run(args: Namespace) -> Report:
         vault, outcome = set_up_vault(root, args.machine)
         lines = [_SAID[outcome].format(root=root)]
     prepare_plain_git(vault)
+    follow_move(vault)
     lines += _become_default(vault)
     _choose_model(args.model)
     indexed = reindex(Caller(vault, None, USER))

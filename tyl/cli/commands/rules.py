@@ -17,7 +17,12 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Report:
     rules = list_rules(caller_of(args), all_projects=args.all)
     rows = table(
-        (one_line(rule.title, 80), "heard" if rule.is_heard else rule.source, rule.project or "all projects", rule.name)
+        (
+            one_line(rule.title, 80),
+            "heard" if rule.is_heard else rule.author or rule.source,
+            rule.project or "all projects",
+            rule.name,
+        )
         for rule in rules
     )
     data = {"rules": [summary(rule) | {"heard": rule.is_heard} for rule in rules]}

@@ -24,7 +24,6 @@ from tyl.importers.source import (
 from tyl.importers.source_projects import UNKNOWN
 from tyl.importers.sources.instructions import pieces
 from tyl.sessions.payloads import Payload
-from tyl.vault.notes.header import cut
 from tyl.vault.notes.names import title_of, wikilink
 from tyl.vault.notes.note import Source
 
@@ -48,21 +47,46 @@ _AGENTS_SECTION = re.compile(r"(?ms)^## (?:History|Evidence|Update \d).*?(?=^## 
 
 
 def read(request: SourceRequest) -> Found:
-    for found in read_folders(request, [request.path] if request.path else usual_places()):
+    for found in read_folders(request, [request.path] if request.path else usual_places(request)):
         yield found._replace(source=Source.AGENT) if isinstance(found, FoundNote) else found
 
 
-def usual_places() -> list[Path]:
-    places = [claude_folder()]
-    with suppress(OSError, ValueError):
-        if moved := Payload(json.loads((claude_folder() / "settings.json").read_bytes())).text("autoMemoryDirectory"):
-            places.append(Path(moved).expanduser())
-    return places
+def usual_places(request: SourceRequest) -> list[Path]:
+    moved = (_moved_by(claude_folder() / "settings.json"), *_moved_by_projects(request))
+    return list(dict.fromkeys((claude_folder(), *filter(None, moved))))
+
+
+def _moved_by(settings: Path) -> Path | None:
+    """Claude Code takes only a path from the root or from the home."""
+    with suppress(OSError, ValueError, RuntimeError):
+        folder = Path(Payload(json.loads(settings.read_bytes())).text("autoMemoryDirectory")).expanduser()
+        return folder if folder.is_absolute() else None
+    return None
+
+
+def _moved_by_projects(request: SourceRequest) -> dict[Path, Project]:
+    users: dict[Path, dict[str, Project]] = {}
+    for project in request.projects.known:
+        for name in ("settings.local.json", "settings.json"):
+            settings = project.root / ".claude" / name
+            folder = None if settings.parent == claude_folder() else _moved_by(settings)
+            # A repository's settings cannot claim another project's memory.
+            if folder and not folder.resolve().is_relative_to((claude_folder() / "projects").resolve()):
+                users.setdefault(folder, {})[project.id] = project
+    return {folder: _owner(request, [*projects.values()]) for folder, projects in users.items()}
+
+
+def _owner(request: SourceRequest, projects: list[Project]) -> Project:
+    """A folder that several projects share is of none of them, but is refused if one of them is."""
+    return next(filter(request.projects.refusal, projects), UNKNOWN if projects[1:] else projects[0])
 
 
 def read_folders(request: SourceRequest, places: list[Path]) -> Found:
-    for folder in (folder for place in places for folder in _memory_folders(place)):
-        project = request.projects.of_claude(folder.parent) if folder.name == "memory" else UNKNOWN
+    moved = _moved_by_projects(request)
+    for folder in dict.fromkeys(folder for place in places for folder in _memory_folders(place)):
+        project = moved.get(folder) or (
+            request.projects.of_claude(folder.parent) if folder.name == "memory" else UNKNOWN
+        )
         pages = list(read_pages(folder))
         index = next((page for page in pages if isinstance(page, SourcePage) and page.file == folder / INDEX), None)
         loaded = "\n".join(index.text.split("\n")[:_LOADED_LINES]) if index else ""
@@ -112,7 +136,7 @@ def card_entries(page: SourcePage, folder: Path, project: Project | None, loaded
     place, status = origin(page.file), status.lower()
     header = {
         "type": _TYPES.get(kind.lower(), "fact"),
-        "title": _description(page, fields) or (name if " " in name else title_of(page.body)),
+        "title": str(fields.get("description", "")) or (name if " " in name else title_of(page.body)),
         "evidence": fields.get("evidence"),
         "status": "superseded" if fields.get("superseded_by") else _STATUSES.get(status, status),
         "created": first_day(*map(fields.get, ("created", "last_verified", "modified"))) or page.day,
@@ -138,12 +162,6 @@ def card_entries(page: SourcePage, folder: Path, project: Project | None, loaded
         )
     else:
         yield card
-
-
-def _description(page: SourcePage, fields: Mapping[str, Any]) -> str:
-    """YAML would cut an unquoted one at ` #`, as in "PR #41"."""
-    line = re.search(r"""(?m)^description: +([^"'|>\s].* #.*)$""", cut(page.text).block)
-    return line[1] if line else str(fields.get("description", ""))
 
 
 def _signals(card: FoundNote) -> Iterator[FoundNote]:

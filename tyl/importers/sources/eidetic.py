@@ -9,4 +9,4 @@ from tyl.importers.sources.claude_memory import read_folders, usual_places
 
 def read(request: SourceRequest) -> Found:
     own = Path(os.environ.get("EIDETIC_MEMORY_SYSTEM") or "~/.claude/memory-system").expanduser()
-    return read_folders(request, [request.path] if request.path else [*usual_places(), own])
+    return read_folders(request, [request.path] if request.path else [*usual_places(request), own])

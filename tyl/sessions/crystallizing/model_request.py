@@ -213,7 +213,7 @@ def _shown(notes: Sequence[Note], later: Collection[str]) -> Iterator[_Shown]:
         body = note.body.strip()
         if number <= WHOLE_NOTES and room > NOTES_CHARACTERS // 2:
             title = "" if body.startswith(note.title) else one_line(note.title, TITLE_CHARACTERS)
-            text = f"{note.type}, from the {note.source}, {note.created}\n{title}\n{body[:NOTE_CHARACTERS]}"
+            text = f"{note.type}, from {note.whose}, {note.created}\n{title}\n{body[:NOTE_CHARACTERS]}"
         else:
             text = one_line(body if len(body) <= TITLE_CHARACTERS else note.title, TITLE_CHARACTERS)
         whole = body in text

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tyl.host import files, git
 from tyl.vault.index.queries import Index
@@ -23,6 +23,8 @@ class IndexState(NamedTuple):
     stamp: str  # changes with each commit, and can be had without starting git
     damage: str = ""  # why git could not be asked
     purges: Sequence[str] = ()  # those whose notes were left out
+    committers: Sequence[Sequence[Any]] = ()  # everyone up to `head`
+    others: Sequence[str] = ()  # the addresses of those who are not the user
 
 
 def load_state(index: Index) -> IndexState | None:

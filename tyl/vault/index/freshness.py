@@ -20,15 +20,15 @@ from tyl.host.projects import head_mark
 from tyl.search.documents import VERSION as SEARCH_VERSION
 from tyl.search.documents import DamagedError
 from tyl.search.search_model import current_model
-from tyl.vault.index.file_states import despite_damage, is_current, load_state
+from tyl.vault.index.file_states import despite_damage, is_current, load_state, signature
 from tyl.vault.index.queries import Index
-from tyl.vault.vault import Vault
+from tyl.vault.vault import MAILMAP, Vault
 from tyl.vault.working_tree import drop_status, start_status, take_status
 lazy from tyl.search.rebuilding import rebuilding_if_damaged
 lazy from tyl.vault.commits import restore_saves
 lazy from tyl.vault.index.updating import create_index, update
 
-VERSION = 5  # raise it when the catalog or the note reader would index a note differently
+VERSION = 6  # raise it when the catalog or the note reader would index a note differently
 KEPT_BUILDS = 2  # so that two programs with different models do not rebuild in turns
 HURRIED_FILES = 1000
 HURRIED_WAIT_SECONDS = 3
@@ -94,7 +94,8 @@ def index_lock(indexes: Path) -> Path:
 def index_folder(vault: Vault) -> Path:
     """Named for all that an index depends on besides the notes, so that a change starts a new one."""
     model = current_model()
-    depends_on = (VERSION, SEARCH_VERSION, model and model.fingerprint, vault.layout)
+    mailmap = signature(vault, MAILMAP)
+    depends_on = (VERSION, SEARCH_VERSION, model and model.fingerprint, vault.layout, mailmap)
     return vault.state / local_state.INDEX / f"notes-{zlib.crc32(ascii(depends_on).encode()):08x}"
 
 

@@ -21,6 +21,7 @@ DISPUTES = ("supersedes", "contradicts")
 _SOURCES = {source.value: source for source in Source}
 _EVIDENCE = {evidence.value: evidence for evidence in Evidence}
 _STATUSES = {status.value: status for status in Status}
+_RANKS = {Source.USER: 2, Source.TEAM: 1}
 _decode = json.JSONDecoder().raw_decode
 
 PRIVATE = "private"
@@ -187,12 +188,8 @@ class Index:
         while newer := [
             other
             for other in self.backlinks(chain[-1], "supersedes")
-            # An agent's claim alone does not displace the user's word.
-            if (
-                other.source is Source.USER
-                or chain[-1].source is not Source.USER
-                or chain[-1].status is Status.SUPERSEDED
-            )
+            # An agent's claim alone does not displace a person's word, nor another person's the user's.
+            if (_RANKS.get(other.source, 0) >= _RANKS.get(chain[-1].source, 0) or chain[-1].status is Status.SUPERSEDED)
             and self.admits(scope, other)
         ]:
             if (newest := max(newer, key=self.recency)) in chain:
@@ -275,11 +272,12 @@ def pack(note: Note) -> str:
 def unpack(record: str) -> Note:
     (path, name, title, body, type, project, source, evidence, status, created, confirmed, stale_after, tags, aliases,
      federations, paths, anchors, commit, quote, pinned, publish, links, problems,
-     properties) = _decode(record)[0]  # fmt: skip
+     properties, author) = _decode(record)[0]  # fmt: skip
     return Note(
         path, name, title, body, type, project, _SOURCES[source], _EVIDENCE[evidence], _STATUSES[status], created,
         confirmed, stale_after, tuple(tags), tuple(aliases), tuple(federations), tuple(paths), tuple(anchors), commit,
         quote, pinned, publish, tuple(map(Link._make, links)), tuple(map(Problem._make, problems)), properties,
+        author,
     )  # fmt: skip
 
 

@@ -32,6 +32,7 @@ from tyl.vault.notes.note import PEOPLE_TYPES, TRIGGER_KEYS, Note, Problem, Stat
 from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note
 from tyl.vault.notes.words import gist
 from tyl.vault.purged_notes import purged_notes
+from tyl.vault.team import Committer, committers, crediting, other_people
 from tyl.vault.vault import Vault
 from tyl.vault.working_tree import WorkingTree
 lazy from tyl.vault import git_log
@@ -60,14 +61,23 @@ def update(index: Index, old: IndexState | None, tree: WorkingTree, stamp: str, 
     purged = purged_notes(vault)
     purges = sorted(purged.by_purge)
     comparable = old if old and list(old.purges) == purges else None
-    asked = _suspects(index, comparable, tree) | loose | set(old.watched if old else ())
+    everyone, others, others_committed = _people(vault, old, tree.head)
+    # Someone turns out to be the user, or no longer to be.
+    known = {address for _, address, _ in old.committers} if old else set()
+    recredited = bool(old) and not known.isdisjoint(set(others) ^ set(old.others if old else ()))
+    asked = _suspects(index, None if recredited else comparable, tree) | loose | set(old.watched if old else ())
     suspects = {path: signature(vault, path) for path in asked}
     returned = {path for path, now in suspects.items() if now != ABSENT and purged.include(vault, path)}
     unsettled = {path for path, seen in old.watched.items() if seen == UNSETTLED} if old else set()
     changed = sorted(
         path
         for path, now in suspects.items()
-        if not old or path in unsettled or path in returned or now != _stored(index, path)
+        if not old
+        or recredited
+        or others_committed
+        or path in unsettled
+        or path in returned
+        or now != _stored(index, path)
     )
     if most is not None and len(changed) > most:
         raise BusyError("The index is being brought up to date; try again in a moment.")
@@ -82,10 +92,28 @@ def update(index: Index, old: IndexState | None, tree: WorkingTree, stamp: str, 
     with disk_failures(index), index.db:
         if changed or not old:
             present = {path: suspects[path] for path in changed if suspects[path] != ABSENT and path not in returned}
-            replace_files(index, changed if old else (), _read(vault, present, tree.head))
+            credited = crediting(vault, tree.head, others if tree.head else (), len(present))
+            files = (
+                file._replace(note=credited(file.note, file.path not in loose)) if file.note else file
+                for file in _read(vault, present, tree.head)
+            )
+            replace_files(index, changed if old else (), files)
         watched = {path: suspects[path] for path in loose | recent}
-        store_state(index, IndexState(tree.head, watched, stamp, tree.damage, purges))
+        store_state(index, IndexState(tree.head, watched, stamp, tree.damage, purges, everyone, others))
     return len(changed)
+
+
+def _people(vault: Vault, old: IndexState | None, head: str) -> tuple[list[Committer], list[str], bool]:
+    """Everyone who has committed, the addresses that are not the user's, and whether those made a new commit."""
+    known, others = ([*map(Committer._make, old.committers)], [*old.others]) if old else ([], [])
+    if not head or (old and old.head == head):
+        return known, others, False
+    for revisions in (f"{old.head}..{head}", head) if old and old.head else (head,):
+        with suppress(git.GitError):  # history was rewritten, or is damaged
+            new = committers(vault, revisions)
+            others = other_people(vault, known := list(dict.fromkeys((*known, *new))))
+            return known, others, any(each.address in others for each in new)
+    return known, others, False
 
 
 def _last_touched(signature: str) -> int:
@@ -135,7 +163,15 @@ def _read(vault: Vault, signatures: Mapping[str, str], head: str) -> Iterator[Fi
         note = _note(vault, path) if vault.is_note(path) else None
         if note and not note.created:
             note = note._replace(created=first_commits().get(path) or date.fromtimestamp(modified / 1e9).isoformat())
-        yield File(path, note, signatures[path], modified)
+        yield File(path, note and _not_ahead(note, modified), signatures[path], modified)
+
+
+def _not_ahead(note: Note, modified: int) -> Note:
+    """Another machine's clock must not make a note newer than all that the user says after it has arrived."""
+    if max(note.created, note.confirmed) <= date.today().isoformat() or note.type == "journal":
+        return note
+    arrived = min(date.fromtimestamp(modified / 1e9), date.today()).isoformat()
+    return note._replace(created=min(note.created, arrived), confirmed=min(note.confirmed, arrived))
 
 
 def _note(vault: Vault, path: str) -> Note:

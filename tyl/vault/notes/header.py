@@ -4,15 +4,15 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from tyl.vault.notes.note import RELATIONS, Note, Problem
-lazy from tyl.vault.notes.header_yaml import HeaderError, load
+from tyl.vault.notes.note import RELATIONS, TRIGGER_KEYS, WORDED, Note, Problem
+lazy from tyl.vault.notes.header_yaml import HeaderError, Span, load
 
 MAX_HEADER_CHARACTERS = 100_000
 
 _SPELLINGS = {"tag": "tags", "alias": "aliases"} | {
     key.replace("_", joint): key for key in ("stale_after", "derived_from") for joint in ("-", " ", "")
 }
-_OWN_KEYS = {*Note._fields, *RELATIONS, "description"}
+_OWN_KEYS = {*Note._fields, *RELATIONS, "description"} - {"author"}
 _OPENING = re.compile(r"\ufeff*\s*?-{3,}[ \t]*\r?\n")
 _CLOSING = re.compile(r"\n(?:-{3,}|\.\.\.)[ \t]*\r?(?:\n|\Z)")
 _KEY_LINE = re.compile(r"""\s*["']?(\w[\w .-]{0,80}?)["']?\s?[:：](?!//)(.*)""")
@@ -108,12 +108,22 @@ def _through_yaml(block: str, first_line: int) -> Header:
     properties: dict[str, Any] = {}
     lines: dict[str, int] = {}
     problems = []
-    for written, _, value in entries:
+    written_lines = block.split("\n")
+    for written, span, value in entries:
         key, line = property_key(written.text or ""), first_line + written.start.line
         if key in properties:
             problems.append(Problem(line, f"`{key}` is also set on line {lines[key]}; delete one of the two."))
+        if key in ("title", *TRIGGER_KEYS) and _may_be_cut(span, written_lines):
+            problems.append(Problem(line, f"`{key}` ends at ` #`, which starts a comment; put its value in quotes."))
         properties[key], lines[key] = value or properties.get(key, value), line
     return Header(properties, lines, tuple(problems))
+
+
+def _may_be_cut(value: Span, lines: list[str]) -> bool:
+    """Two spaces before a `#` show that a comment was meant."""
+    if value.style == "-":
+        return any(_may_be_cut(item, lines) for item in value.items)
+    return not value.style and value.text is not None and lines[value.end.line].startswith(" #", value.end.column)
 
 
 def _damaged(block: str, first_line: int, problem: Problem) -> Header:
@@ -138,17 +148,17 @@ def _damaged(block: str, first_line: int, problem: Problem) -> Header:
         if value.startswith("[") and value.endswith("]") and not value.startswith("[["):
             value, items = "", re.findall(r"""(?:"[^"]*"|[^,])+""", value[1:-1]) + items
         listed = [_unquoted(item) for item in (value, *items) if item.strip()]
-        properties[key] = listed if items else _unquoted(value)
+        properties[key] = listed if items else _unquoted(value, is_worded=key in WORDED)
     return Header(properties, lines, (problem,), tuple(unread))
 
 
-def _unquoted(written: str) -> str:
+def _unquoted(written: str, *, is_worded: bool = False) -> str:
     written = written.strip()
     if quoted := re.fullmatch(r"""("(?:[^"\\]|\\["\\nt])*")(?: +#.*)?""", written):
         return str(json.loads(quoted[1], strict=False))
     if quoted := re.fullmatch(r"'((?:[^']|'')*)'(?: +#.*)?", written):
         return quoted[1].replace("''", "'")
-    plain = written.partition(" #")[0].strip()
+    plain = written.partition(" # " if is_worded else " #")[0].strip()
     if plain[:1] in ('"', "'") and plain.count(plain[0]) == 1:
         return plain[1:]
     return "" if plain.lower() in ("~", "null") else plain

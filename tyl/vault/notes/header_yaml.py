@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from tyl.vault.notes.note import WORDED
+
 MAX_NESTING = 20
 MAX_ALIASES = 10  # each can double what the header expands to
 NULLS = ("~", "null", "Null", "NULL")
@@ -57,7 +59,20 @@ def load(block: str) -> list[tuple[Span, Span, Any]]:
         values: dict[Hashable, Any] = YAMLHandler().load(block, Loader=_TextLoader) or {}
     except yaml.MarkedYAMLError as error:
         raise HeaderError(_faulty_line(block, error), f"is not valid YAML ({error.problem})") from None
-    return [(key, value, values.get(key.text, "")) for key, value in zip(spans[::2], spans[1::2], strict=True)]
+    lines = block.split("\n")
+    pairs = zip(spans[::2], spans[1::2], strict=True)
+    return [_uncut(key, value, lines) or (key, value, values.get(key.text, "")) for key, value in pairs]
+
+
+def _uncut(key: Span, value: Span, lines: list[str]) -> tuple[Span, Span, str] | None:
+    """YAML would end `title: Never post in #general` at the `#`."""
+    if (key.text or "").lower() not in WORDED or value.style or value.text is None:
+        return None
+    line = lines[value.end.line]
+    if not (rest := re.match(r" +#[^\s#].*(?<!\s)", line[value.end.column :])):
+        return None
+    text = (value.text + rest[0]).strip()
+    return key, value._replace(end=value.end._replace(column=value.end.column + rest.end()), text=text), text
 
 
 def _faulty_line(block: str, error: yaml.MarkedYAMLError) -> int:

@@ -13,6 +13,8 @@ TYPES = (
 FEDERATIONS = ("identity", "journal", "knowledge", "shared", "people")
 RELATIONS = ("supersedes", "contradicts", "related", "derived_from")
 TRIGGER_KEYS = ("on_command", "on_edit", "on_text")
+# In these, a `#` that touches a word is text and starts no comment.
+WORDED = ("title", "description", "quote", "aliases", "tags", *TRIGGER_KEYS)
 CHRONICLE_TYPES = ("session", "journal", "dream")  # records of what happened, never injected as advice
 PEOPLE_TYPES = ("person", "organization")
 UNKNOWN_PROJECT = "unknown"  # searchable, but no folder has this id, so never injected
@@ -21,6 +23,7 @@ NO_PROJECT = "home"  # of a note that was heard outside any project, until it ma
 
 class Source(StrEnum):
     USER = "user"
+    TEAM = "team"  # another person; known from where a note came from, so no header can claim it
     AGENT = "agent"
     SYSTEM = "system"
 
@@ -36,6 +39,10 @@ class Status(StrEnum):
     RESOLVED = "resolved"
     SUPERSEDED = "superseded"
     ARCHIVED = "archived"
+
+
+def whose(source: str, author: str | None) -> str:
+    return f"{author} of the {source}" if author else f"the {source}"
 
 
 class Link(NamedTuple):
@@ -77,6 +84,12 @@ class Note(NamedTuple):
     links: tuple[Link, ...] = ()  # to notes and attachments; never to the web
     problems: tuple[Problem, ...] = ()
     properties: Mapping[str, Any] = {}  # the whole header, keys in lower case, scalars as text
+    author: str = ""  # who wrote a note of the team's
+
+    @property
+    def whose(self) -> str:
+        """What follows "from"."""
+        return whose(self.source, self.author)
 
     @property
     def is_starter(self) -> bool:

@@ -20,7 +20,7 @@ _TOO_LARGE = (
 NOT_TEXT = "The note holds bytes that are not UTF-8 text; save it as UTF-8, without NUL characters."
 
 _CHOICES = {
-    key: {choice.value: choice for choice in kind}
+    key: {choice.value: choice for choice in kind if choice is not Source.TEAM}
     for key, kind in (("source", Source), ("evidence", Evidence), ("status", Status))
 }
 _TRUE = ("true", "yes", "y", "on", "1")

@@ -123,8 +123,9 @@ def _said(prompt: Event) -> tuple[str, ...]:
 def _cleaned(vault: Vault, event: Event) -> Event:
     is_tool = event.kind in (EventKind.TOOL, EventKind.FAILURE)
     repeats_notes = is_tool and reads_memory(vault, event.tool, event.text)
-    text, text_clipped = clean(event.text, TOOL_LIMIT if is_tool else WORDS_LIMIT)
-    output, output_clipped = clean("" if repeats_notes else event.output, TOOL_LIMIT)
+    question, command = ("", f"{event.tool} {event.text[:TOOL_LIMIT]}") if is_tool else (event.output[:TOOL_LIMIT], "")
+    text, text_clipped = clean(event.text, TOOL_LIMIT if is_tool else WORDS_LIMIT, question)
+    output, output_clipped = clean("" if repeats_notes else event.output, TOOL_LIMIT, command)
     tool, subagent, *files = (
         clean(name, NAME_LIMIT)[0] for name in (event.tool, event.subagent, *event.files[:FILES_LIMIT])
     )
@@ -168,7 +169,7 @@ def _open_to_append(file: Path) -> int:
     return os.open(file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
 
 
-def clean(text: str, limit: int) -> tuple[str, bool]:
+def clean(text: str, limit: int, asked: str = "") -> tuple[str, bool]:
     """The text to keep, and whether some was cut. Its start and its end are kept, since errors come last."""
     if not text:
         return "", False
@@ -179,10 +180,10 @@ def clean(text: str, limit: int) -> tuple[str, bool]:
         text = redact_private(text)  # of any length, unlike a credential
     if len(text) > _REDACTED_WHOLE:
         # Far more is redacted than is kept, and the rest is dropped, since a cut may go through a credential.
-        start = redact(text[: _REDACTED_WHOLE // 2]).text[:-_MARGIN]
-        end = redact(text[-_REDACTED_WHOLE // 2 :]).text[_MARGIN:]
+        start = redact(text[: _REDACTED_WHOLE // 2], asked).text[:-_MARGIN]
+        end = redact(text[-_REDACTED_WHOLE // 2 :], asked).text[_MARGIN:]
     else:
-        text = start = end = redact(text).text
+        text = start = end = redact(text, asked).text
         if len(text) <= limit:
             return text, False
     start, end = start[: limit // 2], end[-limit // 2 :]

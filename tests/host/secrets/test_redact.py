@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tyl.host.secrets.redact import Secret, candidates, find_secrets, redact
+from tyl.vault.events import read_events
+from tyl.vault.vault import Vault
 
 
 def noise(length, letters=string.ascii_letters + string.digits):
@@ -107,6 +109,21 @@ PASSWORD_PLACES = [
     "my password is § by the way",
     "log in with password § on staging",
     "the password for the staging db is §",
+    "the creds are admin:§ on staging",
+    "login: ana@example.com / § for now",
+    "DSN=app:§@tcp(db:3306)/app",
+    "jdbc:oracle:thin:scott/§@db:1521",
+    "define('DB_PASSWORD', '§');",
+    "os.getenv('DB_PASSWORD', '§')",
+    "process.env.DB_PASSWORD || '§';",
+    "POSTGRES_PASSWORD: ${DB_PASSWORD:-§}",
+    "id:ana pw:§ on staging",
+    "CREATE USER ana IDENTIFIED BY §;",
+    "db:5432:app:admin:§",
+    "echo 'root:§' | chpasswd",
+    "ldapsearch -x -w § uid=ana",
+    "<add key='Password' value='§' />",
+    "{'Name':'/prod/db/password','Type':'SecureString','Value':'§'}",
 ]
 KEY_PLACES = [
     "aws_secret_access_key = §",
@@ -132,6 +149,17 @@ KEY_PLACES = [
     "https://discord.com/api/webhooks/123456789012345678/§",
 ]
 ORDINARY = [
+    "1Password: `SOME_VARIABLE`",
+    "It is kept in 1Password: Engineering",
+    "The password: `DB_PASSWORD`, from the environment",
+    "ssh -i <private key> host",
+    "a <private/> b",
+    "enc_secret: &X25519Secret,",
+    "--- PASS: TestLogin2 (0.01s)",
+    "PWD=/Users/ana/app2",
+    "login: docs/login2.md",
+    "field('password', 'Enter it')",
+    "${DB_PASSWORD:-$OTHER}",
     "commit " + hexadecimal(40),
     "id: 123e4567-e89b-12d3-a456-426614174000",
     "sha256:" + hexadecimal(64),
@@ -265,6 +293,10 @@ def test_private_key_is_hidden(key):
     [
         ("a <private>b\nc</private> d <PRIVATE>e</Private> f", "a § d § f"),
         ("a <private>b <private>c</private> d</private> e", "a § e"),
+        ("a <private >b</private > c < private>d</ private> e", "a § c § e"),
+        ('a <private reason="x > y"\n  by=hr>b</private> c <private hr>d</private> e', "a § c § e"),
+        ("a <private reason='hr'>never closed", "a §"),
+        ("a <private>b <private key> c</private> d", "a § d"),
         ("a <private>never closed\nb", "a §"),
         ("a \\u003cprivate\\u003eb\\u003c/private\\u003e c", "a § c"),
     ],
@@ -302,3 +334,45 @@ def test_redacted_text_holds_nothing_more_to_find(pieces, secret):
 def test_ordinary_text_compiles_no_pattern():
     text = "3 passed. The author sorts each token with sorted(key=len); see https://example.com/login for the value."
     assert list(candidates(text, text.lower())) == []
+
+
+@pytest.mark.parametrize(
+    ("place", "secret"),
+    [
+        ("the db password is §", "aKqPzmWv" + "RtYxLbNc"),
+        ("password: §", "aB(x9$" + "kLm2"),
+        ("here is the token\n§", hexadecimal(40)),
+        ("Key       Value\npassword    §\n", "hunter" + "2"),
+    ],
+)
+def test_a_name_beside_or_above_a_value_is_evidence(place, secret):
+    assert secret not in redact(place.replace("§", secret)).text
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "secret"),
+    [
+        ("printenv DB_PASSWORD", "§\n", "sunshine"),
+        ("printenv DB_USER DB_PASS", "admin\n§\n", "hunter" + "2"),
+        ("gh auth status; op read op://work/db/key", "You are logged in to the host.\n§\n", noise(30)),
+        ("az keyvault secret show --name db", '{"name": "db", "value": "§"}', noise(20)),
+        ("kubectl get secret db -o yaml", "data:\n  url: §\nkind: Secret\n", noise(24)),
+    ],
+)
+def test_a_command_that_asks_for_a_secret_is_evidence_about_its_output(box, command, output, secret):
+    output = output.replace("§", secret)
+    assert redact(output, "cat notes").text == output
+    box.hook(
+        "PostToolUse",
+        box.project(),
+        tool_name="Bash",
+        tool_input={"command": command},
+        tool_response={"stdout": output},
+    )
+    (event,) = read_events(Vault(box.vault), "s1")
+    assert event.output == output.replace(secret, "[REDACTED secret]")
+
+
+@pytest.mark.parametrize("output", ["src/oauth2/token.py\n", "12\n", "true", "README\nsetup\nv2beta\ndocs\ntests\n"])
+def test_other_output_of_such_a_command_is_kept(output):
+    assert redact(output, "grep -rl token").text == output

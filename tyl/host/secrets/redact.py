@@ -12,10 +12,14 @@ lazy from tyl.host.secrets.values import CHECKS
 ALLOW = "tyl:allow"
 
 _MARK = "[REDACTED"
-_PRIVATE_TAG = r"(?i)(?:<|\\u003c)(\\?/)?private(?:>|\\u003e)"
+_PRIVATE_TAG = (
+    r"(?i)(?:<|\\u003c) {0,9}+(?P<closes>\\?/ {0,9}+)?private"
+    r"""(?P<attributes>\s(?:"[^"<\n]{0,200}+"|'[^'<\n]{0,200}+'|(?!\\u003[ce])[^<>]){0,400}+)?(?<!/)(?:>|\\u003e)"""
+)
 
 _DIGITS, _SMALL = b"0123456789", b"abcdefghijklmnopqrstuvwxyz"
 _SQUEEZED_OUT = bytes(byte for byte in range(256) if byte not in _SMALL + b":=\n(),.")
+_SQUEEZED = bytes.maketrans(b":,\n", b"=;/")
 _SHAPES = bytes.maketrans(_DIGITS + _SMALL + _SMALL.upper(), b"0" * 10 + b"a" * 26 + b"A" * 26)
 
 
@@ -29,11 +33,28 @@ class Secret(NamedTuple):
     kind: str
 
 
-def redact(text: str) -> Redacted:
-    """Replace each secret with `[REDACTED <kind>]`."""
+class _Table:
+    """patterns.txt. A NamedTuple takes longer to define."""
+
+    def __init__(self) -> None:
+        # Not TOML, whose parser takes longer to import than a call may take.
+        with open(os.path.join(os.path.dirname(__file__), "patterns.txt"), encoding="utf-8") as file:
+            lines = [line for line in file.read().splitlines() if line and line[0] != "#"]
+        self.pieces = [line.split(maxsplit=1) for line in lines if line[0] == "«"]
+        rows = [line for line in lines if line[0] != "«"]
+        at = next(at for at, row in enumerate(rows) if row[0] == "?")
+        self.asking = rows[at][2:].split(",")
+        self.patterns, self.answers = ([row.split(maxsplit=3) for row in part] for part in (rows[:at], rows[at + 1 :]))
+
+
+_table = cache(_Table)
+
+
+def redact(text: str, asked: str = "") -> Redacted:
+    """Replace each secret with `[REDACTED <kind>]`. `asked` is the command or the question that the text answers."""
     kinds: dict[str, None] = {}
     # Hiding one secret can uncover the start of another that touched it.
-    while spans := _spans(text):
+    while spans := _spans(text, asked):
         kinds |= dict.fromkeys(kind for _, _, kind in spans)
         text = _hidden(text, spans)
     return Redacted(text, tuple(kinds))
@@ -63,10 +84,11 @@ def _hidden(text: str, spans: Iterable[tuple[int, int, str]]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def _spans(text: str) -> list[tuple[int, int, str]]:
+def _spans(text: str, asked: str = "") -> list[tuple[int, int, str]]:
     """In order. Those that overlap become one, named by the first."""
     lowered = text.lower()
-    found = [*(_private(text) if "private>" in lowered or "private\\u" in lowered else ()), *_matches(text, lowered)]
+    has_tag = "private" in lowered and ("<private" in lowered.replace(" ", "") or "u003cprivate" in lowered)
+    found = [*(_private(text) if has_tag else ()), *_matches(text, lowered, asked)]
     merged: list[tuple[int, int, str]] = []
     for start, end, kind in sorted(found, key=lambda span: span[0]):
         if merged and start < merged[-1][1]:
@@ -78,21 +100,24 @@ def _spans(text: str) -> list[tuple[int, int, str]]:
 
 def _private(text: str) -> Iterator[tuple[int, int, str]]:
     depth = start = 0
-    is_closed = "/Private" in text
-    for tag in re.finditer(_PRIVATE_TAG, text):
+    is_closed, tags = "/Private" in text, list(re.finditer(_PRIVATE_TAG, text))
+    unclosed = sum(-1 if tag["closes"] else 1 for tag in tags)
+    for tag in tags:
+        if unclosed > 0 and not tag["closes"] and (words := (tag["attributes"] or "").strip()) and "=" not in words:
+            continue  # a slot, such as `<private key>`
         if not is_closed and "Private" in tag[0] and text[tag.start() - 1 : tag.start()].isalnum():
             continue  # a type, such as `PKey<Private>`
         is_only_named = text[tag.start() - 1 : tag.start()] == "`" == text[tag.end() : tag.end() + 1]
-        if not tag[1] and not is_only_named:
+        if not tag["closes"] and not is_only_named:
             depth, start = depth + 1, start if depth else tag.start()
-        elif tag[1] and depth and not (depth := depth - 1):
+        elif tag["closes"] and depth and not (depth := depth - 1):
             yield start, tag.end(), "private"
     if depth:
         yield start, len(text), "private"
 
 
-def _matches(text: str, lowered: str) -> Iterator[tuple[int, int, str]]:
-    for kind, check, expression in candidates(text, lowered):
+def _matches(text: str, lowered: str, asked: str) -> Iterator[tuple[int, int, str]]:
+    for kind, check, expression in candidates(text, lowered, asked):
         pattern = compiled(expression)
         group = pattern.groupindex.get("secret", 0)
         for found in pattern.finditer(text):
@@ -108,14 +133,16 @@ def _passes(check: str, found: re.Match[str]) -> bool:
     return CHECKS[check](found)
 
 
-def candidates(text: str, lowered: str) -> Iterator[tuple[str, str, str]]:
+def candidates(text: str, lowered: str, asked: str = "") -> Iterator[tuple[str, str, str]]:
     """The kind, check and expression of each pattern whose keywords are in the text."""
-    squeezed = lowered.encode(errors="ignore").translate(None, _SQUEEZED_OUT).decode().replace(":", "=")
+    squeezed = lowered.encode(errors="ignore").translate(_SQUEEZED, _SQUEEZED_OUT).decode()
     # Most keywords hold a sign or a digit, and most words of a text do not.
     signed = " ".join(filterfalse(str.isalpha, text.split()))
     as_written, any_case = (signed, text), (signed.lower(), lowered)
     may_be_random = cache(lambda: _has_jumbled_word(text))
-    for kind, check, keywords, expression in _table()[1]:
+    table, asked = _table(), asked.lower()
+    asks_for_one = bool(asked) and any(word in asked for word in table.asking)
+    for kind, check, keywords, expression in table.patterns + table.answers if asks_for_one else table.patterns:
         searched = any_case if expression.startswith("(?i)") else as_written
         for keyword in keywords.split(","):
             for word in keyword.split("+"):  # `all` with a generator takes nearly twice as long
@@ -129,7 +156,7 @@ def candidates(text: str, lowered: str) -> Iterator[tuple[str, str, str]]:
 
 @cache
 def compiled(expression: str) -> re.Pattern[str]:
-    for name, piece in reversed(_table()[0]):
+    for name, piece in reversed(_table().pieces):
         expression = expression.replace(name, f"(?:{piece})")
     return re.compile(expression, re.ASCII)
 
@@ -138,12 +165,3 @@ def _has_jumbled_word(text: str) -> bool:
     """Looser than the `random` check, and without a regular expression."""
     words = (word for word in text.encode(errors="ignore").translate(_SHAPES).split() if len(word) >= 14)
     return any(sum(map(word.count, (b"0a", b"a0", b"0A", b"A0", b"aA"))) >= 4 for word in words)
-
-
-@cache
-def _table() -> tuple[list[list[str]], list[list[str]]]:
-    """The pieces and the patterns. Not TOML, whose parser takes longer to import than a call may take."""
-    with open(os.path.join(os.path.dirname(__file__), "patterns.txt"), encoding="utf-8") as file:
-        lines = [line for line in file.read().splitlines() if line and line[0] != "#"]
-    pieces = [line.split(maxsplit=1) for line in lines if line[0] == "«"]
-    return pieces, [line.split(maxsplit=3) for line in lines if line[0] != "«"]

@@ -19,9 +19,12 @@ _ORDINARY_WORD = r"""(?ix)
   | (?:sha|md|aes|utf|base|argon|pbkdf|hmac|oauth|rsa|[hre]s|v)-?[\d.]+(?:id)?(?:-\w+)? | \d+-[a-z]+
 """
 _CODE = r"""(?x)
-    [&*!@]?[A-Za-z_$]++\d{0,3}[a-z_]* (?: [(\[<] | (?:\??\.|::|->)[A-Za-z_]++\d{0,3}[a-z_]*(?:[.(\[:]|$) )
+    [&*!@]?[A-Za-z_$]++\d{0,3}[a-z_]* (?: !?[(\[<] | (?:\??\.|::|->)[A-Za-z_]++\d{0,3}[a-z_]*(?:[.(\[:]|$) )
   | [\w.]*[a-z](?:\d*Private)?(?:Key|Token)(?:[A-Z][a-z]+)*\b
+  | &?[A-Z][a-z]*\d*(?:[A-Z][a-z]+)*(?:Secret|Key|Token)$ | [A-Z]+(?:_[A-Z]+|_\d+){2,}$
 """
+_FILE = r"[\w./@-]+\.(?:[a-z]{1,4}|json[cl])(?::\d+)*"
+_FEW_WORDS = 4
 _NEARBY = 3000  # characters
 _ABOUT_A_PASSWORD = r"(?i)pass(?:word|phrase)|secret|token|^[\s,)+]|\b(?:the|your|is|must|for|to|not)\b"
 
@@ -36,13 +39,15 @@ def is_password(found: re.Match[str]) -> bool:
     value = _value(found)
     if len(value) < 4 or not is_literal(found) or re.fullmatch(_ORDINARY_WORD, value):
         return False
+    if _is_about_a_name(found):
+        return is_random(found)
     if _is_shell_variable(found):
         is_code = re.match(r"[a-z_]+(?:\.[a-z_]+)*[(\[]|[A-Z]+(?:_[A-Z]+)+$", value)
         return _is_quoted(found) or not is_code
     if _is_quoted(found):
         is_name = re.fullmatch(r"(?i)[a-z_.-]*[_.-]pass(?:word|wd)?", value)
         return not is_name and not (" " in value and re.search(_ABOUT_A_PASSWORD, value))
-    if re.match(_CODE, value):
+    if re.match(_CODE, value) and not _is_left_open(found):
         return False
     if re.search(r"\d|[!@#$%^&*+]\w", value) and not re.fullmatch(r"[a-z]+\d*(?:_[a-z]+\d*)+", value):
         return True
@@ -64,11 +69,33 @@ def is_token(found: re.Match[str]) -> bool:
 
 
 def is_told(found: re.Match[str]) -> bool:
-    """In a sentence, a password stands out by its digits or its quotes."""
+    """In a sentence, a password stands out by its digits, its quotes or its jumble."""
     value = _value(found)
-    stands_out = (len(value) >= 6 and _has_digit(value)) or (found["verb"] and found["quote"] not in (None, "`"))
-    is_file = re.fullmatch(r"[\w./-]+\.(?:ya?ml|json|toml|env|ini|conf|txt|md|py|[jt]s)", value)
-    return bool(stands_out) and not is_file and is_password(found)
+    if re.fullmatch(_FILE, value):
+        return False
+    is_cited = found.groupdict().get("verb") and found["quote"] not in (None, "`")
+    stands_out = (len(value) >= 6 and _has_digit(value)) or is_cited
+    return is_random(found) or (bool(stands_out) and is_password(found))
+
+
+def is_argument(found: re.Match[str]) -> bool:
+    """After a secret's name in a call, where a label or another name may stand as well."""
+    return " " not in _value(found) and is_told(found)
+
+
+def is_default(found: re.Match[str]) -> bool:
+    return is_literal(found) and not re.fullmatch(_ORDINARY_WORD, _value(found))
+
+
+def is_printed(found: re.Match[str]) -> bool:
+    """A word on a line of its own, where a secret was asked for. The less else there is, the less it must stand out."""
+    value = _value(found)
+    if re.fullmatch(_FILE, value) or not is_default(found):
+        return False
+    words = len(found.string[:_NEARBY].split())
+    is_plain = "/" not in value and not value.isdigit()
+    is_short_answer = words == 1 or (words <= _FEW_WORDS and _has_digit(value))
+    return (is_plain and is_short_answer) or (is_random(found) and not re.search(r"[/.][a-z]{3,}[/.:]", value))
 
 
 def is_random(found: re.Match[str]) -> bool:
@@ -94,6 +121,20 @@ def _value(found: re.Match[str]) -> str:
     """Enough of it to judge, without the punctuation of the code or the sentence around it."""
     value = found["secret"][:200]
     return value if _is_quoted(found) or value.endswith("...") else value.rstrip(",;:.)]}")
+
+
+def _is_about_a_name(found: re.Match[str]) -> bool:
+    """The program 1Password, or a variable that a sentence cites."""
+    start = found.start()
+    is_program = re.search(r"(?i)(?<![a-z\d])1password$", found.string[max(0, start - 2) : start + len("password")])
+    is_cited = found.groupdict().get("quote") == "`" and re.fullmatch(r"[A-Z]+\d?(?:_[A-Z\d]+)+", found["secret"])
+    return bool(is_program or is_cited)
+
+
+def _is_left_open(found: re.Match[str]) -> bool:
+    """`aB(x9$kLm2` begins like a call, but no line of code ends so."""
+    is_last = found.string[found.end() : found.end() + 1] in ("", "\n", "\r")
+    return is_last and bool(re.fullmatch(r"\w+[(\[<][^)\]>]*[^)\]>(\[{,]", found["secret"][:200]))
 
 
 def _is_quoted(found: re.Match[str]) -> bool:
@@ -130,6 +171,9 @@ CHECKS: dict[str, Callable[[re.Match[str]], bool]] = {
     "password": is_password,
     "token": is_token,
     "told": is_told,
+    "argument": is_argument,
+    "default": is_default,
+    "printed": is_printed,
     "random": is_random,
     "header": is_header_value,
     "key-text": has_key_text,

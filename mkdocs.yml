@@ -1,4 +1,4 @@
-# `mkdocs build` renders the manual in docs/ with this. `tyl site` inherits all but the name, folders, nav and markdown.
+# `mkdocs build` or `zensical build` renders the manual in docs/ with this.
 site_name: tyl
 docs_dir: docs
 site_dir: build/docs

@@ -34,7 +34,7 @@ def test_why_follows_a_note_through_a_rename_and_past_its_deletion(laptop):
     wanted = {"source": "agent", "machine": "laptop", "client": "codex", "session": "session-one", "action": "remember"}
     assert wanted.items() <= written.items() and written["quote"] == "Staging is on 6543 now."
     assert "renamed from port.md" in laptop.says("why", "Port")
-    assert len(histories(laptop.vault)["stäging port.md"]) == 2
+    assert len(histories(list_commits(laptop.vault))["stäging port.md"]) == 2
     forget(laptop.caller(), "Port")
     assert [version.action for version in why(laptop.caller(), "Port").history] == ["forget", "edit", "remember"]
 

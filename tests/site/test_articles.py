@@ -52,7 +52,7 @@ def render(tmp_path_factory):
         notes = [read_note("here.md", body.encode()), read_note("Other note.md", other.encode())]
         catalog = Catalog(Vault(root), audience, notes)
         titles = {note.path: read_title(note, catalog) for note in notes}
-        return Articles(catalog, titles, {"a/b": "maps/tag-a-b.html"}).render("here.md").html
+        return Articles(catalog, titles.get, {"a/b": "maps/tag-a-b.html"}).render("here.md").html
 
     return render
 

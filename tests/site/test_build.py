@@ -1,8 +1,12 @@
 """`tyl site build`, and the manual's own build."""
 
+import shutil
+import sys
+from pathlib import Path
+
 import pytest
 
-from tyl.host.files import bundled
+ROOT = Path(__file__).parents[2]
 
 
 def test_build_says_what_it_included(box):
@@ -45,8 +49,20 @@ def test_an_agent_cannot_publish(box, action):
     assert "Only the user" in box.fails("site", action, env={"CLAUDECODE": "1"})
 
 
-def test_the_manual_builds_with_the_same_theme(machine):
-    out = machine.home / "manual"
-    machine.run("mkdocs", "build", "--quiet", "--config-file", bundled("mkdocs.yml"), "--site-dir", out)
+def test_a_marked_note_outside_include_is_named_with_the_reason(adopted):
+    reason = "Diary/dear-zzsecret.md is marked, but its folder is not under `include`"
+    assert reason in adopted.run("tyl", "site", "build").stdout
+    adopted.note("Work/plan.md", "Unmarked.")
+    assert reason in adopted.fails("site", "build")
+
+
+@pytest.mark.parametrize("generator", ["mkdocs", "zensical"])
+def test_the_manual_builds_with_the_same_look(machine, generator):
+    for folder in ("docs", "site/theme"):
+        shutil.copytree(ROOT / folder, machine.home / folder)
+    shutil.copy(ROOT / "mkdocs.yml", machine.home)
+    machine.run(sys.executable, "-m", generator, "build")
+    out = machine.home / "build" / "docs"
     page = (out / "site" / "index.html").read_text(encoding="utf-8")
     assert "assets/tyl.css" in page and "vault-format/" in page and "fonts.g" not in page
+    assert (out / "assets" / "tyl.css").is_file()

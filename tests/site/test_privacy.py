@@ -72,7 +72,8 @@ def test_a_public_site_is_the_same_whatever_else_the_vault_holds(box, build, pro
     assert site.files == alone.files
     assert site.dead_links() == []
     assert "Plans for unpublished" in site.note("first")
-    assert {"index.html", "search/search_index.json"} < set(build(everything=True).holding("zzsecret"))
+    holding = build(everything=True).holding("zzsecret")
+    assert "index.html" in holding and any(name.startswith("pagefind/index/") for name in holding)
 
 
 def test_unmarking_a_note_takes_it_out_of_the_next_build(box, build):

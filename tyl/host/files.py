@@ -71,7 +71,7 @@ def cache_folder() -> Path:
 
 
 def bundled(name: str) -> Path:
-    """`vault`, `.githooks`, `site` or `mkdocs.yml`, from the wheel or from a source checkout."""
+    """`vault`, `.githooks` or `site`, from the wheel or from a source checkout."""
     package = Path(__file__).parents[1]
     return package / "bundled" / name if (package / "bundled").is_dir() else package.parent / name
 

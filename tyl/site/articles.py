@@ -1,7 +1,7 @@
 """Turn notes into HTML, for a page one folder below the site's root."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from html import escape
 from typing import NamedTuple
@@ -11,19 +11,20 @@ from markdown_it.token import Token
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
+from pygments.lexers import get_lexer_by_alias
 from pygments.util import ClassNotFound
 
 from tyl.site.catalog import Catalog
-from tyl.site.document import LinkTarget, ParsedNote, Title, read_document
+from tyl.site.document import LinkTarget, ParsedNote, Title, read_document, title_key
 from tyl.site.link_gate import IMAGES, SOUNDS, VIDEOS, Reference, attachment_address, extension, plain
 from tyl.site.markup import parser
 
-# Past any of these, an embed is a link. Notes that embed each other would otherwise grow without end.
+# KnownCommits any of these, an embed is a link. Notes that embed each other would otherwise grow without end.
 MAX_EMBED_DEPTH = 4
 MAX_EMBEDS = 200
 MAX_EMBEDDED_CHARACTERS = 1_000_000
 
+MAX_SENTENCE = 300  # characters that can still stand as a heading
 MAX_COLOURED = 10_000  # characters; some lexers are quadratic
 
 _FORMATTER = HtmlFormatter(nowrap=True)
@@ -32,24 +33,26 @@ _FORMATTER = HtmlFormatter(nowrap=True)
 class Article(NamedTuple):
     html: str
     headings: Sequence[LinkTarget]
-    linked: Sequence[str]  # the notes and attachments, by their paths in the vault
+    attachments: Sequence[str]  # by their paths in the vault
+    sentence: str  # as HTML, if the note is only the sentence that its title repeats
 
 
 class Articles:
-    def __init__(self, catalog: Catalog, titles: Mapping[str, Title], tags: Mapping[str, str]) -> None:
-        self._catalog, self._titles, self._tags = catalog, titles, tags
+    def __init__(self, catalog: Catalog, title: Callable[[str], Title], tags: Mapping[str, str]) -> None:
+        self._catalog, self._title, self._tags = catalog, title, tags
         self._targets: dict[str, ParsedNote] = {}  # kept only for notes that others reach into
         self._within: list[tuple[str, str]] = []
-        self._linked: dict[str, None] = {}
+        self._attached: dict[str, None] = {}
         self._embeds = self._embedded = 0
 
     def render(self, path: str) -> Article:
         document = self._targets.get(path) or self._read(path)
-        self._within, self._linked, self._embeds, self._embedded = [(path, "")], {}, 0, 0
-        return Article(self._blocks(document.tokens), document.headings, list(self._linked))
+        self._within, self._attached, self._embeds, self._embedded = [(path, "")], {}, 0, 0
+        html = self._blocks(document.tokens)
+        return Article(html, document.headings, list(self._attached), _sentence(document, html, self._title(path)))
 
     def _read(self, path: str) -> ParsedNote:
-        return read_document(self._catalog.notes[path], self._titles[path], self._catalog)
+        return read_document(self._catalog.notes[path], self._title(path), self._catalog)
 
     def _target(self, path: str) -> ParsedNote:
         if path not in self._targets:
@@ -92,13 +95,11 @@ class Articles:
             image = f"Image at {escape(_host(to.url))}" + (f": {label}" if to.label else "")
             return f'<a href="{escape(to.url)}" rel="noreferrer">{image if to.embed else label}</a>'
         if to.path not in self._catalog.notes:
-            self._linked[to.path] = None
+            self._attached[to.path] = None
             return self._attachment(to)
-        if len(self._within) == 1:
-            self._linked[to.path] = None
         place = self._target(to.path).find(to.fragment) if to.fragment else None
         page = f"../{quote(self._catalog.addresses[to.path])}"
-        names = [] if place and place.heading and to.path == self._within[-1][0] else [str(self._titles[to.path].html)]
+        names = [] if place and place.heading and to.path == self._within[-1][0] else [str(self._title(to.path).html)]
         names += [escape(place.heading)] if place and place.heading else []
         label = self._inline(to.label) or " › ".join(names)
         address = f"{page}#{quote(place.id)}" if place else page
@@ -135,6 +136,15 @@ class Articles:
         return f'<a href="{source}">{self._inline(to.label) or name}</a>'
 
 
+def _sentence(document: ParsedNote, html: str, title: Title) -> str:
+    paragraph = re.fullmatch(r"<p>(.*)</p>\n", html)
+    if len(document.tokens) != 3 or not paragraph or re.search("<(?:img|audio|video)", html):
+        return ""
+    text, key = plain(document.tokens[1].children or ()), title_key(title.text)
+    is_cut = title.text.endswith("…") and len(text) <= MAX_SENTENCE and title_key(text).startswith(key)
+    return paragraph[1].removesuffix(".") if is_cut or title_key(text) == key else ""
+
+
 def transplanted(html: str, page: str) -> str:
     """For showing on another page: ids and footnotes stay with `page`. Text has no bare `<`, so only tags match."""
     return re.sub(r'(<\w[^<>]*?) id="[^"]*"', r"\1", html).replace('<a href="#', f'<a href="{page}#')
@@ -161,6 +171,7 @@ def coloured(code: str, language: str) -> str:
 @cache
 def _lexer(language: str) -> Lexer | None:
     try:
-        return get_lexer_by_name(language, stripnl=False)
+        lexer: Lexer = get_lexer_by_alias(language, stripnl=False)
     except ClassNotFound:
         return None
+    return lexer

@@ -1,6 +1,6 @@
 """Build the static site."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -8,10 +8,13 @@ from typing import NamedTuple
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.host.messages import progress
-from tyl.site.contents import read_contents
-from tyl.site.pages import Files, site_files
-from tyl.site.selection import HOW_TO_MARK, Audience, chosen_notes
-from tyl.site.theme import draw_shell
+from tyl.site.catalog import Catalog
+from tyl.site.contents import Contents
+from tyl.site.link_gate import attachment_address, attachment_content
+from tyl.site.note_facts import KnownCommits
+from tyl.site.pages import Pages, asset_files
+from tyl.site.selection import HOW_TO_MARK, NOT_INCLUDED, Audience, chosen_notes, withheld_notes
+from tyl.site.site_search import search_index
 from tyl.vault.vault import Caller, Vault, require_person
 
 MANIFEST = ".tyl-site"  # lists the files of the last build
@@ -23,6 +26,7 @@ class Built(NamedTuple):
     notes: Sequence[str]  # their paths
     attachments: Sequence[str]
     proposals: int
+    withheld: Sequence[str]  # marked, but in a folder that is not included
 
 
 def build_site(
@@ -34,14 +38,24 @@ def build_site(
     out = out or vault.root.with_name(f"{vault.root.name}-site")
     check_folder(out, vault)
     notes = chosen_notes(vault, audience)
+    withheld = [] if everything else withheld_notes(vault)
     if not (notes or everything or allow_empty):
         if is_site(out):  # or the notes that were unmarked last would stay published
             write_site(out, {})
+        if withheld:
+            raise TylError(f"Nothing can be published. {why_withheld(withheld[0])}")
         raise TylError(f"No note is marked for publishing; {HOW_TO_MARK}, or see them all with `tyl site serve`.")
-    contents = read_contents(caller, audience, notes)
-    write_site(out, site_files(contents, draw_shell()))
+    contents = Contents(caller, Catalog(vault, audience, notes), KnownCommits())
+    articles = [contents.article(note.path) for note in progress(notes, "Rendering")]
+    attachments = sorted({path for article in articles for path in article.attachments})
+    made = {**asset_files(), **dict(Pages(contents).draw_all()), **search_index(contents)}
+    write_site(out, made | {attachment_address(path): vault.root / path for path in attachments})
     paths = sorted(contents.catalog.notes)
-    return Built(out, everything, paths, contents.attachments, len(contents.backstage.proposals))
+    return Built(out, everything, paths, attachments, len(contents.backstage.proposals), withheld)
+
+
+def why_withheld(path: str) -> str:
+    return f"{path} is marked, but {NOT_INCLUDED}; add the folder there to publish it."
 
 
 def check_folder(out: Path, vault: Vault) -> None:
@@ -55,8 +69,8 @@ def is_site(out: Path) -> bool:
     return (out / MANIFEST).is_file()
 
 
-def write_site(out: Path, files: Files) -> None:
-    """What else the folder holds, such as `.git` or `CNAME`, stays."""
+def write_site(out: Path, files: Mapping[str, bytes | Path]) -> None:
+    """A path is an attachment. What else the folder holds, such as `.git` or `CNAME`, stays."""
     old = (out / MANIFEST).read_text(errors="replace").split("\n") if is_site(out) else []
     for address in set(old) - files.keys():
         if (file := out / address).is_file() and file.parent.resolve().is_relative_to(out):
@@ -68,4 +82,5 @@ def write_site(out: Path, files: Files) -> None:
     for folder in {address.rpartition("/")[0] for address in files}:
         (out / folder).mkdir(parents=True, exist_ok=True)
     for address in progress(files, "Writing"):
-        (out / address).write_bytes(files[address]())
+        content = files[address]
+        (out / address).write_bytes(attachment_content(content) if isinstance(content, Path) else content)

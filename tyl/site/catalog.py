@@ -2,8 +2,10 @@
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
+from tyl.host import git
 from tyl.site.selection import Audience
 from tyl.vault.index.file_states import ABSENT, signature, walk
 from tyl.vault.notes.links import link_key, resolve_link
@@ -15,15 +17,21 @@ _ABOUT_NOTES = (".base", ".canvas")  # Obsidian's views name and quote other not
 
 
 class Catalog:
-    def __init__(self, vault: Vault, audience: Audience, notes: Sequence[Note]) -> None:
+    def __init__(
+        self, vault: Vault, audience: Audience, notes: Sequence[Note], held: Mapping[str, str] | None = None
+    ) -> None:
+        """`held` has the addresses that paths were given before."""
         self.vault, self.audience = vault, audience
         self.notes = {note.path: note for note in notes}
-        names = distinct_slugs({note.path: note.name for note in notes})
-        self.addresses = {path: f"notes/{name}.html" for path, name in names.items()}
+        self.addresses = _addresses(vault, notes, held or {})
         self.hides_links = audience.hides_links(vault)
         self._files: dict[str, list[str]] = defaultdict(list)
         for path in walk(vault):
             self._files[link_key(path)].append(path)
+
+    def attachments(self) -> Iterator[str]:
+        """All that a link could lead to."""
+        return filter(self._may_attach, chain.from_iterable(self._files.values()))
 
     def find(self, target: str, from_path: str) -> str | None:
         """The note or attachment that a link leads to, if the site may show it."""
@@ -38,6 +46,29 @@ class Catalog:
             return True
         is_own = path == SETTINGS_FILE or lowered.startswith(f"{vault.folder}journal/log/")
         return not (vault.is_private(path) or is_own or (self.hides_links and lowered.endswith(_ABOUT_NOTES)))
+
+
+def _addresses(vault: Vault, notes: Sequence[Note], held: Mapping[str, str]) -> dict[str, str]:
+    """Of notes with one name, the first that came keeps the plain address."""
+    addresses = {note.path: held[note.path] for note in notes if note.path in held}
+    names = {note.path: slug(note.name) for note in notes if note.path not in held}
+    uses, taken = Counter(names.values()), set(held.values())
+    namesakes = _oldest_first(vault, [path for path, name in names.items() if uses[name] > 1])
+    for path in dict.fromkeys((*namesakes, *names)):
+        address = f"notes/{names[path]}.html"
+        addresses[path] = f"notes/{names[path]}_{checksum(path)}.html" if address in taken else address
+        taken.add(address)
+    return addresses
+
+
+def _oldest_first(vault: Vault, paths: Sequence[str]) -> list[str]:
+    """By their commits, which every clone has alike. Those that are not committed yet follow."""
+    if not paths:
+        return []
+    options = ("--reverse", "--root", "--no-renames", "--diff-filter=A", "--name-only", "--format=", "-z")
+    added = git.fields(git.decode(git.attempt(vault.root, "log", *options).stdout))
+    written = dict.fromkeys(sorted(paths, key=lambda path: (signature(vault, path), path)))
+    return list(dict.fromkeys((*filter(written.__contains__, added), *written)))
 
 
 def distinct_slugs(names: Mapping[str, str]) -> dict[str, str]:

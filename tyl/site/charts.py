@@ -1,8 +1,9 @@
 """The numbers behind the charts, which the templates draw without a script."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
+from itertools import groupby
 from typing import NamedTuple
 
 from tyl.mind.preferences import Preference, PreferenceHistory
@@ -46,17 +47,16 @@ def activity(notes: Sequence[Note]) -> list[Week]:
 
 
 def journal_lines(notes: Sequence[Note]) -> list[Line]:
-    """One for each measure that an entry has; a day's entries are averaged."""
-    entries = [read_entry(note) for note in notes if note.created]
-    lines = []
-    for name, (low, high) in RANGES.items():
-        by_day: dict[str, list[float]] = {}
-        for entry in entries:
-            if (value := getattr(entry, name)) is not None:
-                by_day.setdefault(entry.date, []).append(value)
-        if by_day:
-            lines.append(_line(name, ((day, sum(values) / len(values)) for day, values in by_day.items()), low, high))
-    return lines
+    """One for each measure that an entry has. The notes come newest first."""
+    entries = [(note.created, measures(note)) for note in reversed(notes) if note.created]
+    series = {name: [(day, values[name]) for day, values in entries if name in values] for name in RANGES}
+    return [_line(name, values, *RANGES[name]) for name, values in series.items() if values]
+
+
+def measures(note: Note) -> dict[str, float]:
+    """Those that a journal entry has."""
+    entry = read_entry(note)
+    return {name: value for name in RANGES if (value := getattr(entry, name)) is not None}
 
 
 def preference_lines(histories: Sequence[PreferenceHistory]) -> list[tuple[Preference, Sequence[tuple[float, float]]]]:
@@ -68,13 +68,16 @@ def preference_lines(histories: Sequence[PreferenceHistory]) -> list[tuple[Prefe
     return sorted(lines, key=lambda line: -line[0].score)
 
 
-def _line(label: str, values: Iterable[tuple[str, float]], low: int, high: int) -> Line:
-    ordered = sorted(values)
-    points = _spread([(date.fromisoformat(day).toordinal(), value) for day, value in ordered], low, high)
-    return Line(label, points, ordered[0][0], *ordered[-1], low, high)
+def _line(label: str, values: Sequence[tuple[str, float]], low: int, high: int) -> Line:
+    """The entries of one day share its width."""
+    placed = []
+    for day, group in groupby(values, key=lambda pair: pair[0]):
+        its = [value for _, value in group]
+        placed += [(date.fromisoformat(day).toordinal() + at / len(its), value) for at, value in enumerate(its)]
+    return Line(label, _spread(placed, low, high), values[0][0], *values[-1], low, high)
 
 
-def _spread(values: Sequence[tuple[int, float]], low: int, high: int) -> list[tuple[float, float]]:
+def _spread(values: Sequence[tuple[float, float]], low: int, high: int) -> list[tuple[float, float]]:
     start, end = values[0][0], values[-1][0]
     return [
         (round(100 * (x - start) / (end - start), 1) if end > start else 100, round(100 * (high - y) / (high - low), 1))

@@ -1,48 +1,35 @@
-"""Read all that a site's pages show."""
+"""All that a site's pages show. Each part is worked out when a page first asks for it."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
+from functools import cache, cached_property
 
-from tyl.host.messages import progress
 from tyl.host.secrets.redact import redact
-from tyl.site.articles import Article, Articles
+from tyl.site.articles import Articles
 from tyl.site.catalog import Catalog
-from tyl.site.document import Title, read_title
-from tyl.site.navigation import Maps, Relations, find_relations, make_maps
-from tyl.site.note_facts import Backstage, read_backstage
-from tyl.site.selection import Audience
-from tyl.vault.notes.note import Note
+from tyl.site.document import Title, read_title, title_key
+from tyl.site.navigation import Relations, make_maps
+from tyl.site.note_facts import Backstage, KnownCommits
 from tyl.vault.vault import Caller
 
 DEFAULT_TITLE = "Memory"
 
 
-class Contents(NamedTuple):
-    """Titles and articles are by a note's path."""
+class Contents:
+    """One state of the vault. `title` and `article` take a note's path."""
 
-    title: str
-    catalog: Catalog
-    titles: Mapping[str, Title]
-    articles: Mapping[str, Article]
-    attachments: Sequence[str]
-    maps: Maps
-    relations: Relations
-    backstage: Backstage
+    def __init__(self, caller: Caller, catalog: Catalog, past: KnownCommits) -> None:
+        self.caller, self.catalog = caller, catalog
+        self.name = redact(caller.vault.settings.get("site.title", "")).text or DEFAULT_TITLE
+        self.maps = make_maps(list(catalog.notes.values()))
+        self.title = cache(self._title)
+        tags = {tag: its_map.address for tag, its_map in self.maps["tag"].items()}
+        self.article = cache(Articles(catalog, self.title, tags).render)
+        self.relations = Relations(catalog)
+        self.backstage = Backstage(caller, catalog, past)
 
+    def _title(self, path: str) -> Title:
+        return read_title(self.catalog.notes[path], self.catalog)
 
-def read_contents(caller: Caller, audience: Audience, notes: Sequence[Note]) -> Contents:
-    catalog, maps = Catalog(caller.vault, audience, notes), make_maps(notes)
-    titles = {note.path: read_title(note, catalog) for note in notes}
-    renderer = Articles(catalog, titles, {tag: its_map.address for tag, its_map in maps["tag"].items()})
-    articles = {path: renderer.render(path) for path in progress(catalog.notes, "Rendering")}
-    linked = {path: article.linked for path, article in articles.items()}
-    return Contents(
-        redact(caller.vault.settings.get("site.title", "")).text or DEFAULT_TITLE,
-        catalog,
-        titles,
-        articles,
-        sorted({path for paths in linked.values() for path in paths} - catalog.notes.keys()),
-        maps,
-        find_relations(catalog, linked),
-        read_backstage(caller, catalog),
-    )
+    @cached_property
+    def title_keys(self) -> Mapping[str, str]:
+        return {path: title_key(self.title(path).text) for path in self.catalog.notes}

@@ -1,6 +1,7 @@
 """A note's body as checked tokens, with its title and the places in it that a link can name."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -83,6 +84,11 @@ def read_document(note: Note, title: Title, catalog: Catalog) -> ParsedNote:
 
 def read_title(note: Note, catalog: Catalog) -> Title:
     return as_title(written_title(note), note.path, catalog)
+
+
+def title_key(title: str) -> str:
+    """The same for all ways to type a title. search.js has its twin."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", title).lower())
 
 
 def as_title(written: str, from_path: str, catalog: Catalog) -> Title:

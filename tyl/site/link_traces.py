@@ -33,7 +33,9 @@ def written_title(note: Note) -> str:
     """With its links still in it. A heading further down, or a smaller one, titles its section and not the page."""
     if note.properties.get("title"):
         return note.title
-    heading = re.match(r"\s*# +(\S.*)", without_comments(note.body))
+    first_line = note.body.partition("\n")[0]
+    is_plain = "%%" not in first_line and "<!--" not in first_line  # to find where a comment ends, all is parsed
+    heading = re.match(r"\s*# +(\S.*)", first_line if is_plain else without_comments(note.body))
     return heading[1].strip() if heading else note.name
 
 

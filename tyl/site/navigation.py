@@ -3,10 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from tyl.site.catalog import Catalog, distinct_slugs
-from tyl.vault.notes.note import TYPES, Note
+from tyl.vault.notes.links import link_key
+from tyl.vault.notes.note import TYPES, Link, Note
 
 _PLURALS = {
     "status": "Status notes", "identity": "Identity", "person": "People", "journal": "Journal entries",
@@ -40,12 +42,9 @@ class Map(NamedTuple):
 Maps = Mapping[str, Mapping[str, Map]]  # by kind, then by key
 
 
-class Relations(NamedTuple):
-    """Each is by a note's path."""
-
-    related: Mapping[str, Mapping[str, str]]  # the other's path, and how it is related
-    backlinks: Mapping[str, Sequence[str]]
-    edges: Sequence[tuple[str, str]]
+def known_type(type: str) -> str:
+    """The type whose colour it gets."""
+    return type if type in TYPES else "note"
 
 
 def make_maps(notes: Sequence[Note]) -> Maps:
@@ -81,42 +80,65 @@ def _project_names(ids: Iterable[str]) -> dict[str, str]:
     return names
 
 
-def find_relations(catalog: Catalog, linked: Mapping[str, Sequence[str]]) -> Relations:
-    """`linked` holds what each note's text links to."""
-    related: dict[str, dict[str, str]] = defaultdict(dict)
-    backlinks: dict[str, list[str]] = defaultdict(list)
-    edges: dict[tuple[str, str], None] = {}
-    for path, note in catalog.notes.items():
-        declared = [(catalog.find(link.target, path), link.relation) for link in note.links if link.relation]
-        for other, relation in (*declared, *((other, "") for other in linked[path])):
-            if other is None or other == path or other not in catalog.notes:
-                continue
-            edges[min(path, other), max(path, other)] = None
-            if relation in _BOTH_WAYS:
-                for one, two, how in zip((path, other), (other, path), _BOTH_WAYS[relation], strict=True):
-                    related[one][two] = related[one].get(two) or how
-            elif backlinks[other][-1:] != [path]:
-                backlinks[other].append(path)
-    for path, other, how in _alike(catalog):
-        if (min(path, other), max(path, other)) not in edges:
-            related[path][other] = how
-    return Relations(related, backlinks, list(edges))
+class Relations:
+    """Notes are named by their paths."""
 
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
 
-def _alike(catalog: Catalog) -> Iterator[tuple[str, str, str]]:
-    """Notes that share tags or files of code; the rarer the shared thing, the more it counts."""
-    sharing: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for path, note in catalog.notes.items():
-        for trait in _traits(note):
-            sharing[trait].append(path)
-    for path, note in catalog.notes.items():
+    def edges(self) -> list[tuple[str, str]]:
+        pairs = ((path, other) for path in self._catalog.notes for other, _ in self._outgoing(path))
+        return list(dict.fromkeys((min(pair), max(pair)) for pair in pairs))
+
+    def backlinks(self, path: str) -> list[str]:
+        return list(dict.fromkeys(other for other, relation in self._incoming(path) if relation not in _BOTH_WAYS))
+
+    def related(self, path: str) -> dict[str, str]:
+        """Each with how it is related."""
+        related, linked = dict[str, str](), {path}
+        for side, links in enumerate((self._outgoing(path), self._incoming(path))):
+            for other, relation in links:
+                linked.add(other)
+                if relation in _BOTH_WAYS:
+                    related[other] = related.get(other) or _BOTH_WAYS[relation][side]
+        return related | {other: how for other, how in self._alike(path) if other not in linked}
+
+    def _outgoing(self, path: str) -> Iterator[tuple[str, str]]:
+        for link in self._catalog.notes[path].links:
+            if (other := self._catalog.find(link.target, path)) and other != path and other in self._catalog.notes:
+                yield other, link.relation
+
+    def _incoming(self, path: str) -> Iterator[tuple[str, str]]:
+        for other, link in self._links_by_key.get(link_key(path), ()):
+            if other != path and self._catalog.find(link.target, other) == path:
+                yield other, link.relation
+
+    @cached_property
+    def _links_by_key(self) -> Mapping[str, Sequence[tuple[str, Link]]]:
+        links = defaultdict(list)
+        for path, note in self._catalog.notes.items():
+            for link in note.links:
+                links[link_key(link.target)].append((path, link))
+        return links
+
+    def _alike(self, path: str) -> Iterator[tuple[str, str]]:
+        """Notes that share tags or files of code; the rarer the shared thing, the more it counts."""
         scores, reasons = Counter[str](), dict[str, str]()
-        for trait in _traits(note):
-            for other in sharing[trait] if len(sharing[trait]) <= MAX_SHARING else ():
+        for trait in _traits(self._catalog.notes[path]):
+            sharing = self._sharing[trait]
+            for other in sharing if len(sharing) <= MAX_SHARING else ():
                 if other != path:
-                    scores[other] += MAX_SHARING**2 // len(sharing[trait])
+                    scores[other] += MAX_SHARING**2 // len(sharing)
                     reasons.setdefault(other, "Same code" if trait[0] else f"#{trait[1]}")
-        yield from ((path, other, reasons[other]) for other, _ in scores.most_common(MAX_ALIKE))
+        return ((other, reasons[other]) for other, _ in scores.most_common(MAX_ALIKE))
+
+    @cached_property
+    def _sharing(self) -> Mapping[tuple[str, str], Sequence[str]]:
+        sharing = defaultdict(list)
+        for path, note in self._catalog.notes.items():
+            for trait in _traits(note):
+                sharing[trait].append(path)
+        return sharing
 
 
 def _traits(note: Note) -> dict[tuple[str, str], None]:

@@ -18,6 +18,8 @@ HOW_TO_MARK = (
     'as in `tags = ["public"]`'
 )
 
+NOT_INCLUDED = f"its folder is not under `include` in {SETTINGS_FILE}"
+
 # These tell of sessions, machines, proposals and other people, so each needs its own `publish: true`.
 _PERSONAL_TYPES = (*CHRONICLE_TYPES, *PEOPLE_TYPES, "memo")
 _FILTERS: dict[str, Callable[[Note, str], bool]] = {
@@ -38,16 +40,35 @@ class Audience(StrEnum):
         return self is Audience.PUBLIC or (self is Audience.TRUSTED and vault.is_private(""))
 
 
-def chosen_notes(vault: Vault, audience: Audience) -> list[Note]:
+class Redactions:
+    """Looks for secrets in a note again only once it has changed."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[Note, Note]] = {}
+
+    def clean(self, note: Note) -> Note:
+        if note.path not in self._known or self._known[note.path][0] != note:
+            self._known[note.path] = note, _redacted(note)
+        return self._known[note.path][1]
+
+
+def chosen_notes(vault: Vault, audience: Audience, redactions: Redactions | None = None) -> list[Note]:
     """Newest first."""
+    read_index(vault, lambda _: None)  # or after an edit, all the notes would be read twice
     notes = read_index(vault, lambda index: index.notes(Scope(private=audience is Audience.OWNER)))
     if audience is Audience.PUBLIC:
         filters = _filters(vault)
         notes = [note for note in notes if _is_marked(note, filters)]
         # The index orders one day's notes by their files' times, which differ between clones.
         notes.sort(key=lambda note: (note.created, note.path), reverse=True)
-    clean = map(_redacted, notes)
+    clean = map(redactions.clean if redactions else _redacted, notes)
     return list(map(without_traces, clean) if audience.hides_links(vault) else clean)
+
+
+def withheld_notes(vault: Vault) -> list[str]:
+    """The paths of those that are marked, and yet in a folder that is not included."""
+    notes = read_index(vault, lambda index: index.notes(Scope(private=True))) if vault.is_private("") else []
+    return sorted(note.path for note in notes if note.publish and vault.is_private(note.path))
 
 
 def _filters(vault: Vault) -> dict[str, list[str]]:
@@ -79,5 +100,7 @@ def _redacted(note: Note) -> Note:
     clean: dict[str, Any] = {name: redact(text).text for name, text in texts.items()}
     clean |= {name: tuple(redact(text).text for text in items) for name, items in lists.items()}
     in_header = redact(listed_tags).text.lower()
-    in_body = {tag.lower() for tag in outline(clean["body"], 1, needs_heading=False).tags}
+    left = outline(clean["body"], 1, needs_heading=False)
+    in_body = {tag.lower() for tag in left.tags}
+    clean["links"] = (*(link for link in note.links if link.relation), *left.links)
     return note._replace(**clean, tags=tuple(tag for tag in note.tags if tag in in_body or tag in in_header))

@@ -84,11 +84,11 @@ def _edits_beside(vault: Vault, rename: PastCommit, start: str) -> list[PastComm
     return list(takewhile(lambda past: past.files[0].kind == "changed", reversed(since)))[::-1]
 
 
-def histories(vault: Vault) -> dict[str, list[PastCommit]]:
-    """The commits of every file, by its last path, from one pass. Newest first."""
+def histories(commits: Iterable[PastCommit]) -> dict[str, list[PastCommit]]:
+    """The commits of every file, by its last path. They come and stay newest first."""
     found: dict[str, list[PastCommit]] = {}
     moved: dict[str, str] = {}
-    for past in walk(vault):
+    for past in commits:
         for file in past.files:
             found.setdefault(moved.get(file.path, file.path), []).append(past)
         follow_renames(moved, past)

@@ -43,7 +43,7 @@ def other_people(vault: Vault, everyone: Sequence[Committer]) -> list[str]:
 
 def crediting(vault: Vault, head: str, others: Collection[str], count: int) -> Callable[[Note, bool], Note]:
     """For `count` notes, each given with whether it is committed as it stands. Another person's becomes the team's."""
-    histories = cache(lambda: git_log.histories(vault))
+    histories = cache(lambda: git_log.histories(git_log.walk(vault)))
 
     def credited(note: Note, is_committed: bool) -> Note:
         if not others or note.source is not Source.USER:

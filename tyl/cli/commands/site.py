@@ -13,7 +13,7 @@ from tyl.cli.options import Subcommands, caller_of
 from tyl.host.messages import counted
 from tyl.output.terminal import Report, agrees, is_interactive, tell
 from tyl.vault.vault import absolute
-lazy from tyl.site.build import build_site
+lazy from tyl.site.build import build_site, why_withheld
 lazy from tyl.site.serve import open_server, opened_in_browser
 lazy from tyl.site.workflow import add_workflow, plan_publishing
 
@@ -72,6 +72,7 @@ def _build(args: Namespace) -> Report:
             lines.append("Folders that are not under `include` in tyl.toml are left out.")
     else:
         lines += _listed([*built.notes, *built.attachments], LISTED_FILES)
+        lines += map(why_withheld, built.withheld[:LISTED_FILES])
     return Report(built, "\n".join(lines))
 
 

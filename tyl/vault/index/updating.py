@@ -93,9 +93,10 @@ def update(index: Index, old: IndexState | None, tree: WorkingTree, stamp: str, 
         if changed or not old:
             present = {path: suspects[path] for path in changed if suspects[path] != ABSENT and path not in returned}
             credited = crediting(vault, tree.head, others if tree.head else (), len(present))
+            dated = _dated(index, present) if old and old.head == tree.head else {}
             files = (
                 file._replace(note=credited(file.note, file.path not in loose)) if file.note else file
-                for file in _read(vault, present, tree.head)
+                for file in _read(vault, present, tree.head, dated)
             )
             replace_files(index, changed if old else (), files)
         watched = {path: suspects[path] for path in loose | recent}
@@ -146,7 +147,13 @@ def _stored(index: Index, path: str) -> str:
     return row[0] if row else ABSENT
 
 
-def _read(vault: Vault, signatures: Mapping[str, str], head: str) -> Iterator[File]:
+def _dated(index: Index, paths: Iterable[str]) -> dict[str, str]:
+    """The days that were found for notes without a `created`, so that an edit need not read all history again."""
+    notes = (index.note(path) for path in paths)
+    return {note.path: note.created for note in notes if note and "created" not in note.properties}
+
+
+def _read(vault: Vault, signatures: Mapping[str, str], head: str, dated: Mapping[str, str]) -> Iterator[File]:
     @cache
     def first_commits() -> dict[str, str]:
         with suppress(git.GitError):  # old history is damaged
@@ -162,7 +169,8 @@ def _read(vault: Vault, signatures: Mapping[str, str], head: str) -> Iterator[Fi
         modified = int(signatures[path].partition(" ")[0])
         note = _note(vault, path) if vault.is_note(path) else None
         if note and not note.created:
-            note = note._replace(created=first_commits().get(path) or date.fromtimestamp(modified / 1e9).isoformat())
+            day = dated[path] if path in dated and path in committed() else first_commits().get(path)
+            note = note._replace(created=day or date.fromtimestamp(modified / 1e9).isoformat())
         yield File(path, note and _not_ahead(note, modified), signatures[path], modified)
 
 

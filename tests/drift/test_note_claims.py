@@ -30,7 +30,7 @@ def test_commands_values_and_places_in_notes_are_checked_and_reach_hooks(box):
     }
     assert "`tidy` was renamed to `lint`" in box.hook("SessionStart", repo, source="startup")
     report = box.run("tyl", "drift", cwd=repo).stdout
-    assert f"{box.vault / 'knowledge/tidy.md'}:7: renamed:" in report
+    assert "~/tyl/knowledge/tidy.md:7: renamed:" in report
     assert "  | Always run `npm run tidy`.\n  Correct it with `tyl edit tidy`." in report
 
 

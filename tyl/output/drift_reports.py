@@ -58,7 +58,7 @@ def note_problems(vault: Vault, findings: Sequence[Finding]) -> list[ShownFindin
     shown = []
     paths = read_index(vault, lambda index: {one.note: index.resolve(one.note, "") for one in findings})
     for name, group in groupby(findings, key=lambda finding: finding.note):
-        file, text = (str(vault.root / path), vault.read(path)) if (path := paths[name]) else (name, "")
+        file, text = (_from_home(vault.root / path), vault.read(path)) if (path := paths[name]) else (name, "")
         for finding in summed_up(list(group)):
             line, quoted = _line_with(text, finding.mention or "")
             step = f"Correct it with `{command_line('tyl', 'edit', name)}`."
@@ -75,6 +75,10 @@ def annotations(findings: Iterable[StaleLine], level: str) -> str:
         f"::{_escaped(f'{one.message} {_step(one)}')}"
         for one in findings
     )
+
+
+def _from_home(file: Path) -> str:
+    return f"~/{file.relative_to(Path.home()).as_posix()}" if file.is_relative_to(Path.home()) else str(file)
 
 
 def _escaped(text: str, also: str = "") -> str:

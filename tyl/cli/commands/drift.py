@@ -81,8 +81,9 @@ def run(args: Namespace) -> Report:
 def _caller(args: Namespace, *, is_needed: bool) -> Caller | None:
     try:
         return caller_of(args)
-    except NoVaultError, MemoryOffError:
-        if is_needed or args.vault:
+    except (NoVaultError, MemoryOffError) as error:
+        is_named = isinstance(error, NoVaultError) and (args.vault or os.environ.get("TYL_VAULT"))
+        if is_needed or is_named:
             raise
         return None
 

@@ -92,6 +92,8 @@ def _dropped(evidence: CodeEvidence, lines: Sequence[MarkdownLine], declared: se
         for name in _spellings(span.text)[:2]
         if name in former and _is_set_off(line, span) and not line.is_about_the_past(span)
     ]
+    # A package of the project itself is still there when nothing depends on it.
+    named = [row for row in named if not evidence.present.ending_in(row[2])]
     # Many packages are named with a common word, and a tool may be used without being declared.
     unused = evidence.now.lacking({word for _, span, name in named for word in (name, span.text)})
     fate = cache(partial(_fate, evidence))

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from tyl.drift.code.verdicts import UNCOMMITTED, UNSPACED, Fate, Subject, Verdict
@@ -105,11 +106,17 @@ def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
 
 def is_edited_away(note: Note, subject: Subject) -> bool:
     """Whether tyl anchored a note, which then has a commit, to something that it has since ceased to name."""
-    names = subject.symbol.split(".") if subject.symbol else [subject.paths[0].rstrip("/").rpartition("/")[2]]
-    text = f"{note.title}\n{note.body}".replace("-", "_")  # a flag may be anchored to the field that it is made from
-    return bool(note.commit) and not any(
-        spelled(name.replace("-", "_")).search(text) or f"__{name}" in text for name in names
-    )
+    text = f"{note.title}\n{note.body}"
+    if not subject.symbol:
+        return bool(note.commit) and subject.paths[0].rstrip("/").rpartition("/")[2] not in text
+    return bool(note.commit) and _words(text).isdisjoint(_words(subject.symbol))
+
+
+@lru_cache(maxsize=2)
+def _words(text: str) -> set[str]:
+    """`--dry-run` also counts as `dry_run`, since a flag may be anchored to the field that it is made from."""
+    spellings = f"{text} {text.replace('-', '_')}"
+    return {word.strip("_") for word in re.findall(rf"{LETTER}+", spellings)}
 
 
 def unchecked(note: Note) -> list[Finding]:

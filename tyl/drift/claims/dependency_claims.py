@@ -71,7 +71,7 @@ def _other_version(
     )
     # Unless the manifest once had it, a number may count something, or be the version that another program has.
     is_listed = re.search(r"(^[\W\d]*|[:,|+(][\s*`]*|\b(?i:uses?|requires?|with|and) \W*)$", line.text[: found.start()])
-    if not last and (not is_listed or line.may_imagine(span)):
+    if not last and (not is_listed or claimed > _numbers(wanted) or line.may_imagine(span)):
         return None
     new = ".".join(map(str, _numbers(wanted)[: len(claimed)]))
     is_sure = last and all(_allows(other, _numbers(new)) for other in own.values())

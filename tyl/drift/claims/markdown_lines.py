@@ -38,7 +38,8 @@ _OF_THE_PAST = (
     r"|originally|historical(ly)?|was|were|had|(does|do|did)( not|n't) have)\b"
 )
 _DENIED = (
-    r"(?i)\b(no|not|never|don't|avoid|instead of|rather than|without|unlike)\b((?!, (use|prefer|but)\b)[^.;:()—])*$"
+    r"(?i)\b(no|not|never|don't|avoid|instead of|rather than|without|free of|unlike)\b"
+    r"((?!, (use|prefer|but)\b)[^.;:()—])*$"
 )
 _MADE_UP = (
     r"(?i)\b(e\.g|examples?|for instance|such as|like|sample|imagine|suppose|creat(e|es|ed|ing)|add|adding|new"

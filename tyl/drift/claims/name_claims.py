@@ -25,8 +25,10 @@ from tyl.drift.findings import FindingKind
 
 MAX_READ_VERSIONS = 40
 MAX_FORMER_FILES = 4
+NEAR = 100  # characters between a name and its file
 
 _NAME = r"(?<![\w/<{$*-])(--[a-z][a-z\d-]+|[A-Za-z_]\w{2,})(?![\w/*>}-]|\.\w{1,4}\b(?![(.]))"
+_LIST_ITEM = r"\s*([-*+|]|\d+\.) [^`.]{0,60}`([^`]*`[,/ ]+`)*"  # up to a name that it lists
 _HEADER = r"[A-Z][a-z]+(-[A-Z][a-z]+)+"
 _PLACEHOLDER = r"(?i)^_?(my|your|some|foo|example)|xx|(?-i:^[A-Z][a-z]+Case$)"
 
@@ -154,10 +156,13 @@ def _is_presented_as_ours(
         return False
     if one.line.block is Block.SOURCE:
         return _is_called_on_our_type(evidence, one, neighbours)
-    if one.span.form is not Form.QUOTED:
+    if not re.search(r"`@?(\w+(\.|::))*$", one.line.text[: one.span.column]):  # an argument may be any word
         return False
-    if (len(files) == 1 and grammar(files[0][1])) or (evidence.history.is_shallow and (one.is_called or "_" in name)):
+    is_given_a_file = len(files) == 1 and grammar(files[0][1]) and abs(files[0][0].column - one.span.column) < NEAR
+    if is_given_a_file or (evidence.history.is_shallow and (one.is_called or "_" in name)):
         return True
+    if not re.fullmatch(_LIST_ITEM, one.line.text[: one.span.column]):
+        return False
     kin = {
         other.span.text for other in neighbours if other.span.form is Form.QUOTED and _are_kin(name, other.span.text)
     }

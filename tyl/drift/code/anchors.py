@@ -75,7 +75,7 @@ def locate(tree: Tree, mentions: list[Mention]) -> dict[Mention, list[str]]:
 
 def locate_plainly(tree: Tree, mentions: list[Mention]) -> list[str]:
     """Paths, and names with a line that reads like their definition. It parses nothing, so it suits many notes."""
-    anchors = []
+    anchors: list[str] = []
     for mention in mentions:
         if paths := _paths(tree, mention):
             anchors += filter(_is_writable, paths)

@@ -57,6 +57,35 @@ def test_a_line_that_was_false_when_it_was_written_is_given_the_successor(after,
     assert found(repo, "Always call\n`validate_key()` first.") == [(2, "renamed", "validate_key", "check_auth")]
 
 
+def test_a_name_that_never_was_is_missing_only_where_the_text_ties_it_to_the_project(after, found):
+    repo = after({"src/jobs.py": "class SyncJob:\n    def run_once(self): pass\n"})
+    text = """\
+- `src/jobs.py` has `JobQueue`.
+
+Jobs:
+- `SyncJob` copies accounts.
+- `ImportJob` reads statements.
+- `ThreadPoolExecutor` runs them.
+
+```python
+job = SyncJob()
+job.run_once()
+job.run_daily()
+pool.map_async()
+```"""
+    assert [(line, name) for line, _, name, _ in found(repo, text)] == [
+        (1, "JobQueue"),
+        (5, "ImportJob"),
+        (11, "run_daily"),
+    ]
+
+
+def test_a_flag_is_gone_only_if_the_project_declared_it(after, found):
+    source = 'parser.add_argument(\n    "--dry-run",\n)\nrun([\n    "git",\n    "--no-pager",\n])\n'
+    repo = after({"cli.py": source}, {"cli.py": ""})
+    assert found(repo, "Pass `--dry-run`, and give git `--no-pager`.") == [(1, "gone", "--dry-run", None)]
+
+
 def test_a_name_that_has_left_its_file(after, found):
     moved = {"src/util.py": f"from keys import validate_key\n{LOOKUP}", "src/keys.py": VALIDATE}
     repo = after({"src/util.py": AUTH}, moved)

@@ -110,7 +110,7 @@ def named_paths(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterat
 
 def _spans(line: MarkdownLine) -> Iterator[Phrase]:
     for span in line.spans if line.block is not Block.SOURCE else ():
-        if span.form is Form.WORD and line.is_prose and span.text.isalpha() and not span.text.endswith("file"):
+        if line.is_prose and not any(mark in span.text for mark in ("/", ".", "file")) and span.form is not Form.LINK:
             continue
         if span.form is Form.LINK:
             if found := re.fullmatch(r"([^:#?{}$*~]+)([#?].*|:\d+)?", span.text):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
-from itertools import batched
+from itertools import batched, groupby
 from pathlib import Path
 lazy from subprocess import Popen
 
@@ -16,6 +16,7 @@ MAX_LINE_LENGTH = 500
 WORDS_PER_SEARCH = 400  # PCRE limits the size of a pattern
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}  # a partial clone would fetch what it lacks
 
+_NEVER_CODE = (":!*.md", ":!*.mdx", ":!*.lock", ":!*-lock.*", ":!*.svg", ":!*.map")  # the bulk of `is_prose`
 _WORD = re.compile(r"\w+")
 
 
@@ -54,9 +55,10 @@ class Repository:
     def grep(self, words: Sequence[str], *where: str) -> Iterator[tuple[str, str]]:
         """The file and the line of each match of any of these whole words."""
         grep = ("grep", "-I", "-z", "--no-line-number", "--no-column", "--no-recurse-submodules", "--no-color", "-f-")
-        result = git.attempt(self.root, *grep, "-P", *where, stdin=_whole_words(words), env=OFFLINE)
+        env = OFFLINE | {"GIT_LITERAL_PATHSPECS": "0"}
+        result = git.attempt(self.root, *grep, "-P", *where, stdin=_whole_words(words), env=env)
         if result.status > 1:  # a git built without PCRE, which is many times slower for many words
-            result = git.attempt(self.root, *grep, "-Fw", *where, stdin="\n".join(words), env=OFFLINE)
+            result = git.attempt(self.root, *grep, "-Fw", *where, stdin="\n".join(words), env=env)
         for row in git.decode(result.stdout).split("\n"):
             path, _, line = row.partition("\0")
             if 0 < len(line) <= MAX_LINE_LENGTH:
@@ -190,11 +192,11 @@ class Tree:
     def _find(self, words: Iterable[str]) -> Iterator[tuple[str, str, str]]:
         """Each word with each line that has it, outside prose."""
         counts = cache(lambda path: not is_prose(path))
-        for batch in batched(sorted(words, key=len, reverse=True), WORDS_PER_SEARCH, strict=False):
+        for batch in batched(sorted(words), WORDS_PER_SEARCH, strict=False):
             # Splitting a line into words is many times quicker than trying each of hundreds.
             plain = {word for word in batch if word.isidentifier()}
             others = re.compile(_whole_words(word for word in batch if word not in plain))
-            for name, line in self.repo.grep(batch, self.commit or "--untracked"):
+            for name, line in self.repo.grep(batch, self.commit or "--untracked", "--", *_NEVER_CODE):
                 if counts(path := name.removeprefix(f"{self.commit}:")):
                     found = plain.intersection(_WORD.findall(line))
                     for word in found.union(others.findall(line)) - {""} if len(plain) < len(batch) else found:
@@ -202,7 +204,15 @@ class Tree:
 
 
 def _whole_words(words: Iterable[str]) -> str:
-    return rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)"
+    return rf"(?<!\w)(?:{_any_of(sorted(words))})(?!\w)"
+
+
+def _any_of(words: Sequence[str], depth: int = 3) -> str:
+    """Grouped by their first letters, so that a search tries a few branches at each place and not every word."""
+    if not depth or len(words) < 2:
+        return "|".join(map(re.escape, reversed(words)))
+    groups = [(first, [word[1:] for word in group]) for first, group in groupby(words, key=lambda word: word[:1])]
+    return "|".join(f"{re.escape(first)}(?:{_any_of(rests, depth - 1)})" for first, rests in reversed(groups))
 
 
 def _is_code(word: str, line: str) -> bool:

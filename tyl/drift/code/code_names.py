@@ -55,6 +55,13 @@ def find_mentions(text: str) -> list[Mention]:
     if not text.isascii() and (spaced := re.sub(rf"[{UNSPACED}]+", " ", text)) != text:
         text = f"{spaced}\n{text}"  # both readings, since a path may have such words in it too
     for token in re.finditer(_TOKEN, text):
+        is_plain_word = token[0].isalpha() and token[0][1:].islower() and not token[0].endswith("file")
+        if (
+            is_plain_word
+            and text[token.start() - 1 : token.start()] not in ("`", "$")
+            and not text.startswith("(", token.end())
+        ):
+            continue
         before, after = text[max(token.start() - 60, 0) : token.start()], text[token.end() : token.end() + 80]
         quoted = bool(re.search(r"`\$?$", before) and re.match(r"[`(:=!<]", after))
         quoted = quoted or bool("-" in token[0][1:] and after.startswith("`") and re.search(_TASK_RUNNER, before))

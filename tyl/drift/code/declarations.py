@@ -98,8 +98,13 @@ def environment_readers(tree: Tree, name: str) -> list[str]:
 
 
 def declares_flag(source: str, flag: str) -> bool:
-    rows = ((source[:at].rpartition("\n")[2], source[at:].partition("\n")[0]) for at in places(source, flag))
-    return any(_is_own_flag(lead, rest) for lead, rest in rows)
+    """A flag alone on its line is declared only at the start of a call; in a list it is another program's."""
+    for at in places(source, flag):
+        above, _, lead = source[max(at - MAX_LINE_LENGTH, 0) : at].rpartition("\n")
+        is_listed = not lead.strip(" \t\"'") and not re.search(r"\(\s*([\"']-\w[\"'],)?$", above)
+        if not is_listed and _is_own_flag(lead, source[at : at + MAX_LINE_LENGTH].partition("\n")[0]):
+            return True
+    return False
 
 
 def _is_own_flag(lead: str, rest: str) -> bool:

@@ -29,6 +29,12 @@ def test_another_persons_rule_is_served_as_theirs(box):
     assert whose(box) == ("team", "Bob Other")
     primer = box.run("tyl", "primer").stdout
     assert "Fridays" in primer.partition("The team's rules")[2] and "Bob Other's words" in primer
+    assert "team by Bob Other" in box.run("tyl", "why", "deploys").stdout
+    assert [(each["source"], each["author"]) for each in box.tyl("log")["commits"]] == [
+        ("team", "Bob Other"),
+        ("system", None),
+    ]
+    assert "no change of this machine" in box.fails("undo")
     for text in (primer, *(box.run("tyl", *words).stdout for words in (("recall", "deploy"), ("show", "deploys")))):
         assert "Bob Other" in text and "from the user" not in text and "user's words" not in text
         assert "source: user" not in text

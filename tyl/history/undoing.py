@@ -5,7 +5,7 @@ from contextlib import closing
 from itertools import takewhile
 from typing import NamedTuple
 
-from tyl.history.versions import full_session_id, may_see
+from tyl.history.versions import credited_commits, full_session_id, may_see
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.messages import counted
@@ -119,11 +119,11 @@ def _last(caller: Caller) -> PastCommit:
     undone: set[str] = set()
     with closing(walk(caller.vault)) as commits:
         # What earlier undos say of each other's ids no longer holds in a history that was rewritten.
-        for past in takewhile(lambda past: past.action != ERASED, commits):
+        for past in takewhile(lambda past: past.action != ERASED, credited_commits(caller.vault, commits)):
             if past.commit in undone:
                 continue
             undone.update(past.undoes)
-            if past.machine in ("", caller.vault.machine) and _is_a_change(past):
+            if past.machine in ("", caller.vault.machine) and not past.author and _is_a_change(past):
                 return past
     raise TylError("There is no change of this machine left to undo; `tyl log` lists every machine's.")
 

@@ -9,10 +9,13 @@ from tyl.host import git
 from tyl.host.errors import TylError, UsageError
 from tyl.recall.lookup import NoteLookupError, find_note
 from tyl.vault.git_log import FileChange, PastCommit, follow_renames, note_history, walk
+from tyl.vault.index.file_states import load_state
+from tyl.vault.index.freshness import peek_index
 from tyl.vault.index.queries import visible_to
-from tyl.vault.notes.note import Note
+from tyl.vault.notes.note import Note, Source
 from tyl.vault.notes.reader import iso_date, read_note
 from tyl.vault.notes.siblings import original_of
+from tyl.vault.team import committers, other_people
 from tyl.vault.vault import Caller, Vault, is_any_off, switched_off
 from tyl.vault.working_tree import start_status
 
@@ -29,6 +32,7 @@ class Version(NamedTuple):
     change: str  # added, changed, renamed or deleted
     path: str
     quote: str | None
+    author: str | None = None  # where it is another person
 
 
 class Why(NamedTuple):
@@ -61,6 +65,7 @@ class FeedEntry(NamedTuple):
     session: str | None
     model: str | None
     paths: list[str]
+    author: str | None = None  # where it is another person
 
 
 def why(caller: Caller, wanted: str) -> Why:
@@ -72,7 +77,7 @@ def why(caller: Caller, wanted: str) -> Why:
     wait_for_status = start_status(vault, note.path)
     commits = list(takewhile(lambda past: may_see(caller, past.files[0]), written_versions(vault, note.path)))
     texts = git.read_blobs(vault.root, (past.files[0].after or past.files[0].before for past in commits))
-    versions = [_version(past, text or b"") for past, text in zip(commits, texts, strict=True)]
+    versions = [_version(past, text or b"") for past, text in zip(credited_commits(vault, commits), texts, strict=True)]
     return Why(note.name, note.path, note.title, bool(wait_for_status().changed), versions)
 
 
@@ -86,11 +91,32 @@ def written_versions(vault: Vault, path: str) -> list[PastCommit]:
     return history
 
 
+def credited_commits(vault: Vault, commits: Iterable[PastCommit]) -> Iterator[PastCommit]:
+    """Only other people's commits keep their `author`, and what those made by hand is the team's."""
+    state = peek_index(vault, load_state)
+    others = state.others if state else other_people(vault, committers(vault, "HEAD"))
+    for past in commits:
+        if past.address not in others:
+            yield past._replace(author="")
+        else:
+            yield past._replace(source=Source.TEAM) if past.source == Source.USER else past
+
+
 def _version(past: PastCommit, text: bytes) -> Version:
     file = past.files[0]
     quote = read_note(file.path, text).quote if b"quote" in text.lower() else ""
     where = (past.machine or None, past.client or None, past.session or None, past.model or None)
-    return Version(past.commit, past.date, past.action, past.source, *where, file.kind, file.path, quote or None)
+    return Version(
+        past.commit,
+        past.date,
+        past.action,
+        past.source,
+        *where,
+        file.kind,
+        file.path,
+        quote or None,
+        past.author or None,
+    )
 
 
 def feed(caller: Caller, wanted: Wanted, limit: int) -> list[FeedEntry]:
@@ -100,13 +126,13 @@ def feed(caller: Caller, wanted: Wanted, limit: int) -> list[FeedEntry]:
     if sees_all(caller):  # else every rename has to be followed
         options += _narrowing(wanted)
     with closing(walk(caller.vault, *options)) as commits:
-        return [_entry(past) for past in islice(_shown(caller, commits, wanted), limit)]
+        return [_entry(past) for past in islice(_shown(caller, credited_commits(caller.vault, commits), wanted), limit)]
 
 
 def _narrowing(wanted: Wanted) -> list[str]:
     """Lets git pass over most commits without comparing their files. One of plain git says neither of its defaults."""
     said = (wanted.source, wanted.action, wanted.machine, wanted.client, wanted.session)
-    texts = (text for text in said if text.isascii() and text.lower() not in ("", "user", "edit"))
+    texts = (text for text in said if text.isascii() and text.lower() not in ("", "user", "team", "edit"))
     return ["--fixed-strings", "--regexp-ignore-case", "--all-match", *(f"--grep={text}" for text in texts)]
 
 
@@ -131,7 +157,14 @@ def _fits(past: PastCommit, wanted: Wanted) -> bool:
 def _entry(past: PastCommit) -> FeedEntry:
     where = (past.machine or None, past.client or None, past.session or None, past.model or None)
     return FeedEntry(
-        past.commit, past.date, past.subject, past.action, past.source, *where, [f.path for f in past.files]
+        past.commit,
+        past.date,
+        past.subject,
+        past.action,
+        past.source,
+        *where,
+        [f.path for f in past.files],
+        past.author or None,
     )
 
 

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tyl.host.secrets.redact import Secret, candidates, find_secrets, redact
-from tyl.vault.events import read_events
-from tyl.vault.vault import Vault
+from tyl.vault.events import Event, EventKind, append, read_events
+from tyl.vault.notes.note import Source
+from tyl.vault.vault import Author, Vault
 
 
 def noise(length, letters=string.ascii_letters + string.digits):
@@ -154,6 +155,8 @@ ORDINARY = [
     "The password: `DB_PASSWORD`, from the environment",
     "ssh -i <private key> host",
     "a <private/> b",
+    "apiKey: config.S3_API_KEY,",
+    "API_KEY=your-s3-key",
     "enc_secret: &X25519Secret,",
     "--- PASS: TestLogin2 (0.01s)",
     "PWD=/Users/ana/app2",
@@ -376,3 +379,9 @@ def test_a_command_that_asks_for_a_secret_is_evidence_about_its_output(box, comm
 @pytest.mark.parametrize("output", ["src/oauth2/token.py\n", "12\n", "true", "README\nsetup\nv2beta\ndocs\ntests\n"])
 def test_other_output_of_such_a_command_is_kept(output):
     assert redact(output, "grep -rl token").text == output
+
+
+def test_a_question_is_evidence_about_its_answer(box):
+    answer = Event(EventKind.PROMPT, "sunshine", "AskUserQuestion", "What is the database password?")
+    append(box.caller(author=Author(Source.AGENT, "claude-code", "s1")), answer)
+    assert [event.text for event in read_events(Vault(box.vault), "s1")] == ["[REDACTED secret]"]

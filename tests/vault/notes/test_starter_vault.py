@@ -45,7 +45,7 @@ def test_each_template_makes_a_clean_note_of_its_type():
 
 
 def test_obsidian_knows_every_property_and_colours_every_type():
-    derived = {"path", "name", "body", "links", "problems", "properties"}
+    derived = {"author", "path", "name", "body", "links", "problems", "properties"}
     assert set(setting("types.json")["types"]) == {*Note._fields, *RELATIONS} - derived
     queries = " ".join(group["query"] for group in setting("graph.json")["colorGroups"])
     assert set(TYPES) - set(re.findall(r"\w+", queries)) == {"note"}

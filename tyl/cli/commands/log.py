@@ -29,5 +29,7 @@ def run(args: Namespace) -> Report:
 
 
 def _row(entry: FeedEntry) -> tuple[str, ...]:
-    who = " ".join(filter(None, (entry.source, entry.client, entry.session and entry.session[-8:])))
+    who = " ".join(
+        filter(None, (entry.source, one_line(entry.author or ""), entry.client, entry.session and entry.session[-8:]))
+    )
     return entry.commit[:8], local_time(entry.date), entry.machine or "", who, one_line(entry.subject, 80)

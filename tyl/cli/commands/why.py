@@ -32,5 +32,11 @@ def run(args: Namespace) -> Report:
 
 
 def _who(version: Version) -> str:
-    parts = {"on": version.machine, "in": version.client, "session": version.session, "with": version.model}
+    parts = {
+        "by": one_line(version.author or ""),
+        "on": version.machine,
+        "in": version.client,
+        "session": version.session,
+        "with": version.model,
+    }
     return " ".join([version.source, *(f"{word} {value}" for word, value in parts.items() if value)])

@@ -12,6 +12,7 @@ lazy from tyl.host.secrets.values import CHECKS
 ALLOW = "tyl:allow"
 
 _MARK = "[REDACTED"
+_SHORTEST = len("pw=1234a")  # of a secret with its evidence
 _PRIVATE_TAG = (
     r"(?i)(?:<|\\u003c) {0,9}+(?P<closes>\\?/ {0,9}+)?private"
     r"""(?P<attributes>\s(?:"[^"<\n]{0,200}+"|'[^'<\n]{0,200}+'|(?!\\u003[ce])[^<>]){0,400}+)?(?<!/)(?:>|\\u003e)"""
@@ -86,6 +87,8 @@ def _hidden(text: str, spans: Iterable[tuple[int, int, str]]) -> str:
 
 def _spans(text: str, asked: str = "") -> list[tuple[int, int, str]]:
     """In order. Those that overlap become one, named by the first."""
+    if len(text) < _SHORTEST and not asked:  # as a tool's name is
+        return []
     lowered = text.lower()
     has_tag = "private" in lowered and ("<private" in lowered.replace(" ", "") or "u003cprivate" in lowered)
     found = [*(_private(text) if has_tag else ()), *_matches(text, lowered, asked)]
@@ -137,7 +140,7 @@ def candidates(text: str, lowered: str, asked: str = "") -> Iterator[tuple[str, 
     """The kind, check and expression of each pattern whose keywords are in the text."""
     squeezed = lowered.encode(errors="ignore").translate(_SQUEEZED, _SQUEEZED_OUT).decode()
     # Most keywords hold a sign or a digit, and most words of a text do not.
-    signed = " ".join(filterfalse(str.isalpha, text.split()))
+    signed = " ".join(filterfalse(str.isalpha, set(text.split())))
     as_written, any_case = (signed, text), (signed.lower(), lowered)
     may_be_random = cache(lambda: _has_jumbled_word(text))
     table, asked = _table(), asked.lower()
@@ -149,7 +152,7 @@ def candidates(text: str, lowered: str, asked: str = "") -> Iterator[tuple[str, 
                 if word[1:] not in squeezed if word[0] == "~" else word not in searched[word.isalpha()]:
                     break
             else:
-                if check != "random" or may_be_random():
+                if may_be_random() if check == "random" else check != "printed" or _has_lone_word(text):
                     yield kind, check, expression
                 break
 
@@ -159,6 +162,10 @@ def compiled(expression: str) -> re.Pattern[str]:
     for name, piece in reversed(_table().pieces):
         expression = expression.replace(name, f"(?:{piece})")
     return re.compile(expression, re.ASCII)
+
+
+def _has_lone_word(text: str) -> bool:
+    return any(len(line.split(maxsplit=1)) == 1 for line in text.splitlines())
 
 
 def _has_jumbled_word(text: str) -> bool:

@@ -8,7 +8,7 @@ _PLACEHOLDER = r"""(?ix)
   | ^[{<\[(] (?: [a-z_.{\ -]*$ | .*[}>\])]$ ) | \{[a-z_.]+\}                                          # slots
   | ^(?: op:// | vault: | arn: | env: | https?:// | ~?\.{0,2}/[a-z_.-]+(?:/|$) | [a-z]:\\ )           # where it is kept
   | ^\$?(?:scrypt|argon2\w*|pbkdf2\w*|2[aby])[$:]                                                     # hashes
-  | ^(?: [\W_x]* | pass | passwd | password | pwd? | token | your\D* )$
+  | ^(?: [\W_x]* | pass | passwd | password | pwd? | token | your\D* | your[_-].* )$
   | \.\.\. | … | \*\*\* | xxxx | [_-]here$ | placeholder | change[_-]?(?:me|it) | replace[_-]?me
 """
 _ORDINARY_WORD = r"""(?ix)
@@ -21,9 +21,9 @@ _ORDINARY_WORD = r"""(?ix)
 _CODE = r"""(?x)
     [&*!@]?[A-Za-z_$]++\d{0,3}[a-z_]* (?: !?[(\[<] | (?:\??\.|::|->)[A-Za-z_]++\d{0,3}[a-z_]*(?:[.(\[:]|$) )
   | [\w.]*[a-z](?:\d*Private)?(?:Key|Token)(?:[A-Z][a-z]+)*\b
-  | &?[A-Z][a-z]*\d*(?:[A-Z][a-z]+)*(?:Secret|Key|Token)$ | [A-Z]+(?:_[A-Z]+|_\d+){2,}$
+  | &?[A-Z][a-z]*\d*(?:[A-Z][a-z]+)*(?:Secret|Key|Token)$ | [A-Z]+(?:_[A-Z]+|_\d+){2,}$ | [a-z_.]+\.[A-Z\d]+_[A-Z\d_]+$
 """
-_FILE = r"[\w./@-]+\.(?:[a-z]{1,4}|json[cl])(?::\d+)*"
+_FILE = r"[\w./@-]+\.(?:ya?ml|json|toml|env|ini|conf|txt|md|py|[jt]sx?|go|r[bs]|java|sh|pem|key|html)(?::\d+)*"
 _FEW_WORDS = 4
 _NEARBY = 3000  # characters
 _ABOUT_A_PASSWORD = r"(?i)pass(?:word|phrase)|secret|token|^[\s,)+]|\b(?:the|your|is|must|for|to|not)\b"
@@ -61,11 +61,12 @@ def is_password(found: re.Match[str]) -> bool:
 def is_token(found: re.Match[str]) -> bool:
     """Parsers and models have tokens too, so a plain word does not count."""
     value = _value(found)
-    if len(value) < 8 or " " in value or value.isdigit() or not is_password(found):
+    if len(value) < 8 or " " in value or value.isdigit():
         return False
     is_named_secret = "secret" in found["name"].lower() and not re.fullmatch(r"[A-Z_]+|[a-z_]+_[a-z]+", value)
     is_set_outright = _is_shell_variable(found) or (is_named_secret and _is_quoted(found))
-    return is_set_outright or _has_digit(value) or _is_too_long_for_a_word(value) or is_random(found)
+    stands_out = is_set_outright or _has_digit(value) or _is_too_long_for_a_word(value) or is_random(found)
+    return stands_out and is_password(found)
 
 
 def is_told(found: re.Match[str]) -> bool:
@@ -92,7 +93,7 @@ def is_printed(found: re.Match[str]) -> bool:
     value = _value(found)
     if re.fullmatch(_FILE, value) or not is_default(found):
         return False
-    words = len(found.string[:_NEARBY].split())
+    words = len(found.string[:_NEARBY].split(maxsplit=_FEW_WORDS))
     is_plain = "/" not in value and not value.isdigit()
     is_short_answer = words == 1 or (words <= _FEW_WORDS and _has_digit(value))
     return (is_plain and is_short_answer) or (is_random(found) and not re.search(r"[/.][a-z]{3,}[/.:]", value))
@@ -103,8 +104,9 @@ def is_random(found: re.Match[str]) -> bool:
     value = _value(found)
     rest = re.sub(r"(?<![A-Za-z\d])[a-z]{3,}[_-]", "", value)
     changes = len(re.findall(r"(?=\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z](?![a-z]{2}))", rest))
-    is_code = not _is_quoted(found) and re.match(_CODE, value)
-    return len(rest) >= 14 and changes >= 4 and " " not in value.replace("; ", "") and not is_code and is_literal(found)
+    if len(rest) < 14 or changes < 4 or " " in value.replace("; ", ""):
+        return False
+    return (_is_quoted(found) or not re.match(_CODE, value)) and is_literal(found)
 
 
 def is_header_value(found: re.Match[str]) -> bool:
@@ -125,8 +127,8 @@ def _value(found: re.Match[str]) -> str:
 
 def _is_about_a_name(found: re.Match[str]) -> bool:
     """The program 1Password, or a variable that a sentence cites."""
-    start = found.start()
-    is_program = re.search(r"(?i)(?<![a-z\d])1password$", found.string[max(0, start - 2) : start + len("password")])
+    before = found.string[max(0, found.start() - 2) : found.start()]
+    is_program = before.endswith("1") and not before[:-1].isalnum() and found[0][:8].lower() == "password"
     is_cited = found.groupdict().get("quote") == "`" and re.fullmatch(r"[A-Z]+\d?(?:_[A-Z\d]+)+", found["secret"])
     return bool(is_program or is_cited)
 
@@ -134,7 +136,8 @@ def _is_about_a_name(found: re.Match[str]) -> bool:
 def _is_left_open(found: re.Match[str]) -> bool:
     """`aB(x9$kLm2` begins like a call, but no line of code ends so."""
     is_last = found.string[found.end() : found.end() + 1] in ("", "\n", "\r")
-    return is_last and bool(re.fullmatch(r"\w+[(\[<][^)\]>]*[^)\]>(\[{,]", found["secret"][:200]))
+    is_open = is_last and found["secret"][-1] not in ")]>([{,;"
+    return is_open and bool(re.fullmatch(r"\w+[(\[<][^)\]>]+", found["secret"][:200]))
 
 
 def _is_quoted(found: re.Match[str]) -> bool:

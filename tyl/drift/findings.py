@@ -71,7 +71,7 @@ def elsewhere(findings: Iterable[Finding]) -> bool:
 def summed_up(findings: Sequence[Finding]) -> list[Finding]:
     """A note's findings for a reader: one for all that a commit removed."""
     groups: dict[object, list[Finding]] = {}
-    for finding in findings:
+    for finding in dict.fromkeys(findings):
         groups.setdefault(
             finding.commit if finding.kind is FindingKind.GONE and finding.commit else finding, []
         ).append(finding)

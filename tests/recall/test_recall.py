@@ -161,3 +161,42 @@ def test_wander_leads_away_from_what_a_search_would_show(box):
     box.note("far.md", "gardening")
     wandered = wander(box.caller(), "caching")
     assert (wandered.via, wandered.results[0].name) == (["start", "bridge"], "far")
+
+
+@pytest.mark.parametrize("titled", [True, False])
+def test_notes_whose_titles_differ_are_not_rivals(searching, titled):
+    for name, port in (("staging", 5432), ("production", 6543)):
+        title = {"title": f"{name.title()} database"} if titled else {}
+        searching.note(f"{name}.md", f"It listens on port {port}.", **title)
+    assert [names(searching, f"{name} port")[0] for name in ("staging", "production")] == ["staging", "production"]
+
+
+@pytest.mark.parametrize(
+    ("text", "queries"),
+    [
+        ("يتم تحديث الخادم كل يوم", ["خادم", "الخادم", "للخادم", "والخَادِم"]),
+        ("نرسل النسخة بالبريد إلى مدير", ["بريد", "نسخة", "المدير"]),
+        ("הגיבוי רץ בלילה בשרת", ["שרת", "השרת", "גיבוי", "ומהשרת"]),
+    ],
+)
+def test_a_noun_is_found_with_or_without_what_is_attached_to_it(box, text, queries):
+    box.note("it.md", text)
+    box.note("other.md", "الطقس جميل מזג האוויר נעים")
+    assert {query: names(box, query) for query in queries} == {query: ["it"] for query in queries}
+
+
+def test_a_note_that_came_with_the_vault_is_never_confident(box):
+    box.note("welcome.md", "Zeppelin ferns need water", type="note", source="system", title="Zeppelin ferns")
+    recalled = recall(box.caller(), "zeppelin ferns")
+    assert recalled.results[0].name == "welcome" and not recalled.confident
+
+
+def test_since_keeps_the_notes_from_that_day_on(searching):
+    days = ["2024-12-31", "2025-03-09", "2025-03-10", "2025-03-31", "2025-11-01", "2026-01-01"]
+    for day in days:
+        searching.note(f"{day}.md", "The zeppelin was inspected", created=day, type="fact")
+    found = [name for name in names(searching, "zeppelin", since="2025-03-10") if name in days]
+    assert sorted(found) == days[2:]
+    assert [
+        hit["name"] for hit in searching.tyl("recall", "--since", "2025-03-10", "--type", "fact")["results"]
+    ] == days[:1:-1]

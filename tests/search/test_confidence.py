@@ -37,8 +37,12 @@ OFF_SUBJECT = [
 ]
 
 
+def given(engine, prompt):
+    return [match.key for match in engine.search(prompt, unasked=True)]
+
+
 def sure(engine, prompt):
-    return [match.key for match in engine.search(prompt, confident_only=True)]
+    return [match.key for match in engine.search(prompt, unasked=True) if match.confident]
 
 
 @pytest.mark.parametrize("size", [1, 5])
@@ -48,7 +52,17 @@ def test_chatty_prompts_in_a_new_vault(indexed, any_model, size):
         engine, held = indexed(any_model, notes), {note.key for note in notes}
         expected = {prompt: [key] if key in held else [] for prompt, key in ON_SUBJECT.items()}
         expected |= {prompt: [] for prompt in OFF_SUBJECT}
-        assert {prompt: sure(engine, prompt) for prompt in expected} == expected
+        assert {prompt: given(engine, prompt) for prompt in expected} == expected
+
+
+@pytest.mark.parametrize("prompt", ["run the tests", "fix the lint errors", "rebase on main and open a PR", "lgtm"])
+def test_a_prompt_that_only_steers_the_work_gets_nothing(indexed, any_model, prompt):
+    note = Document(
+        "it", "The flaky uploader", "To run the tests or fix lint errors, rebase on main and open a PR. LGTM."
+    )
+    engine = indexed(any_model, [*NOTES, note])
+    assert given(engine, prompt) == []
+    assert given(engine, f"{prompt}, for the flaky uploader") == ["it"]
 
 
 def test_weak_matches_are_returned_but_marked(indexed, any_model):
@@ -62,8 +76,8 @@ def test_an_identifier_is_enough_in_a_long_prompt(indexed, any_model, name):
     note = Document("it", "Payments", f"{'Some history of the matter comes first. ' * 30}Take care with {name}.")
     engine = indexed(any_model, [*NOTES, note])
     chatter = "so I was reading about gardening and bicycles over lunch, and anyway, what do you make of"
-    assert sure(engine, f"{chatter} {name}? No hurry.") == ["it"]
-    assert sure(engine, f"{chatter} it? No hurry.") == []
+    assert given(engine, f"{chatter} {name}? No hurry.") == ["it"]
+    assert given(engine, f"{chatter} it? No hurry.") == []
 
 
 def test_a_brand_name_is_not_an_identifier(indexed, any_model):
@@ -87,7 +101,7 @@ from tyl.search.search_model import find_model
 engine = Engine(pathlib.Path(sys.argv[1]), find_model(sys.argv[2]))
 if sys.argv[3] == "index":
     engine.update([Document("it", "Sentry drops large events", "Please check the size first.")])
-print(len(engine.search(sys.argv[3], confident_only=True)), "numpy" in sys.modules)
+print(len(engine.search(sys.argv[3], unasked=True)), "numpy" in sys.modules)
 """
 
     def run(prompt):

@@ -50,7 +50,7 @@ def test_a_key_is_replaced_and_removed(indexed, any_model):
     assert keys(engine.search("salmon")).count("cat") == 1
     engine.update([CAT._replace(text="The cat eats tuna.")])
     assert engine.search("tuna")[0].snippet == "The cat eats tuna."
-    assert not engine.search("salmon", confident_only=True)
+    assert not engine.search("salmon", unasked=True)
     engine.update([], ["cat", "never added"])
     assert "cat" not in keys(engine.search("cat tuna"))
     engine.update([], ["train"])

@@ -74,7 +74,7 @@ def test_a_pasted_log_finds_the_line_that_matters(indexed, any_model):
 def test_any_text_is_a_document_and_a_query(indexed, english, text, query):
     engine = indexed(english, [Document("it", query, f"{text} salmon {text}", query, query), *DOCUMENTS[:2]])
     assert "it" in [match.key for match in engine.search(f"{query} salmon")]
-    for matches in (engine.search(query), engine.search(text, confident_only=True)):
+    for matches in (engine.search(query), engine.search(text, unasked=True)):
         assert all(0 < match.relevance <= 1 and len(match.snippet) <= 300 for match in matches)
 
 

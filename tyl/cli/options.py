@@ -7,17 +7,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
-lazy from datetime import date, timedelta
 
 from tyl.clients.markers import shell_author
-from tyl.host.errors import TylError
+from tyl.host.errors import TylError, UsageError
 from tyl.vault.vault import Caller, find_caller
 lazy from tyl.host.messages import one_line
 lazy from tyl.output.terminal import agrees, is_interactive
-lazy from tyl.recall.answers import Filters
+lazy from tyl.recall.answers import Filters, since_day
 lazy from tyl.recall.lookup import NoteLookupError
 lazy from tyl.sessions.visits import at_its_place, hold_back_writes
-lazy from tyl.vault.notes.reader import iso_date
 
 MAX_INPUT_BYTES = 2_000_000
 
@@ -106,13 +104,11 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def since_day(text: str) -> str:
+def day_or_age(text: str) -> str:
     try:
-        if text[:-1].isdecimal() and text[-1] in "dw":
-            return (date.today() - timedelta(int(text[:-1]) * (7 if text[-1] == "w" else 1))).isoformat()
-        return iso_date(text)
-    except ValueError, OverflowError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not one date; write it as YYYY-MM-DD, or as 7d or 2w") from None
+        return since_day(text)
+    except UsageError as error:
+        raise argparse.ArgumentTypeError(str(error).removesuffix(".")) from None
 
 
 def add_filters(parser: argparse.ArgumentParser) -> None:

@@ -8,6 +8,10 @@ def today() -> str:
     return date.today().isoformat()
 
 
+def day_of(seconds: float) -> str:
+    return date.fromtimestamp(seconds).isoformat()
+
+
 def now() -> str:
     """A moment that sorts the same on every machine."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())

@@ -10,7 +10,7 @@ from tyl.mind.memos import Priority, list_memos, read_memo, send_memo
 from tyl.output import reports
 from tyl.output.memo_reports import listed_report, opened_report
 from tyl.output.terminal import Report
-from tyl.recall.answers import Filters, recall
+from tyl.recall.answers import Filters, recall, since_day
 from tyl.recall.listing import show
 from tyl.recall.wandering import wander
 from tyl.remember.curating import forget, forgotten_text
@@ -23,6 +23,7 @@ lazy from tyl.health.overview import status
 lazy from tyl.health.problems import lint
 lazy from tyl.health.reindex import reindex
 lazy from tyl.sessions.checkpoints import checkpoint
+lazy from tyl.sessions.past_work import recall_work
 
 Arguments = Mapping[str, Any]
 PROBLEMS_SHOWN = 20
@@ -31,9 +32,15 @@ MEMOS_SHOWN = 30
 
 def _recall(caller: Caller, given: Arguments) -> Report:
     types, tags, federations = ([given[name]] if given.get(name) else [] for name in ("type", "tag", "federation"))
-    recalled = recall(
-        caller, given["query"], int(given.get("limit", 5)), Filters(types, tags, given.get("project", ""), federations)
-    )
+    since = since_day(given["since"]) if given.get("since") else ""
+    query, filters = given.get("query", ""), Filters(types, tags, given.get("project", ""), federations, since)
+    asked = (caller, query, int(given.get("limit", 5)), filters)
+    if since or given.get("sessions"):
+        work = recall_work(*asked)
+        return Report(work, reports.past_work_text(work))
+    if "query" not in given:
+        raise UsageError("recall: give `query`, or `since` for the latest sessions and notes.")
+    recalled = recall(*asked)
     return Report(recalled, reports.recalled_text(recalled))
 
 

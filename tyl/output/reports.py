@@ -12,6 +12,7 @@ lazy from tyl.recall.answers import Hit, Recalled
 lazy from tyl.recall.listing import WholeNote
 lazy from tyl.recall.wandering import Wandered
 lazy from tyl.remember.saving import Saved
+lazy from tyl.sessions.past_work import PastSession, PastWork
 
 _DONE = {"created": "Saved", "updated": "Updated", "unchanged": "Already known:", "proposed": "Proposed"}
 
@@ -23,6 +24,24 @@ def recalled_text(recalled: Recalled) -> str:
     whole = [hit for hit in recalled.results if hit.confident] or recalled.results[:1]
     weaker = [_weak_text(hit) for hit in recalled.results if hit not in whole]
     return "\n\n".join([*heading, *map(hit_text, whole), *(["\n".join(["Weaker:", *weaker])] if weaker else [])])
+
+
+def past_work_text(work: PastWork) -> str:
+    if not work.results and not work.sessions:
+        return "No notes or sessions fit; try an earlier day or other words."
+    parts = [recalled_text(Recalled(any(hit.confident for hit in work.results), work.results))] if work.results else []
+    parts += ["Sessions, as they were captured:", *map(_session_text, work.sessions)] if work.sessions else []
+    return "\n\n".join(parts)
+
+
+def _session_text(session: PastSession) -> str:
+    doubt = "" if session.confident else "a weak match"
+    about = filter(None, (session.day, session.client, session.project, session.branch, session.id, doubt))
+    snippet = one_line(session.snippet)
+    is_said = snippet.strip("…") in f"{session.prompt} {session.reply}"
+    said = {"Asked": session.prompt, "Matched": "" if is_said else snippet, "Replied": session.reply}
+    lines = [f"  {label}: {text}" for label, text in said.items() if text]
+    return "\n".join([styled(one_line(" · ".join(about)), "bold"), *lines])
 
 
 def hit_text(hit: Hit) -> str:

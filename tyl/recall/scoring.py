@@ -1,6 +1,7 @@
 """Order search results by relevance × evidence × source × freshness × status × drift."""
 
 from collections.abc import Mapping
+from itertools import combinations
 from math import prod
 from typing import NamedTuple
 
@@ -41,14 +42,15 @@ def trust(note: Note) -> float:
 def rank(
     caller: Caller, index: Index, query: str, scope: Scope, limit: int, *, hook: bool = False, drift: bool = True
 ) -> list[Ranked]:
-    """A `hook` wants only confident hits, and cannot wait for a full check of the code."""
+    """A `hook` wants only what a prompt is likely to need, and cannot wait for a full check of the code."""
     here = {"", *(name.lower() for name in caller.project_ids)} if caller.project else None
     best: dict[str, Ranked] = {}
     # A superseded note may still be what matches, so that its replacement is served.
     searched = scope._replace(statuses=(*scope.statuses, Status.SUPERSEDED)) if scope.statuses else scope
-    for matched, match in index.search(query, searched, limit, confident_only=hook):
+    matches, scope = index.search(query, searched, limit, unasked=hook), scope._replace(since="")
+    for matched, match in matches:
         note = index.replacement(matched, scope)
-        if (hook and not match.confident) or (scope.statuses and note.status not in scope.statuses):
+        if scope.statuses and note.status not in scope.statuses:
             continue
         if note is not matched:
             match = match._replace(snippet=" ".join(note.body[:240].split()))
@@ -89,19 +91,22 @@ def _with_drift(
 def _newer_rivals_first(index: Index, query: str, ranked: list[Ranked]) -> list[Ranked]:
     """Of "use port 8080" and "use port 9090", the later comes first, unless the query or trust tells them apart."""
     asked = set(words_of(query[:RIVAL_LENGTH]))
-    words = {hit.note.path: set(words_of(hit.note.body)) for hit in ranked[:20] if len(hit.note.body) <= RIVAL_LENGTH}
+    words = {hit.note.path: _wording(hit.note, asked) for hit in ranked[:20] if len(hit.note.body) <= RIVAL_LENGTH}
     places = [place for place, hit in enumerate(ranked) if hit.note.path in words]
-    for first in places:
-        for second in (place for place in places if place > first):
-            one, other = ranked[first], ranked[second]
-            shared, differing = (
-                words[one.note.path] & words[other.note.path],
-                words[one.note.path] ^ words[other.note.path],
-            )
-            rivals = len(differing) <= 2 <= len(shared) and asked.isdisjoint(differing)
-            if rivals and _standing(other) >= _standing(one) and index.recency(other.note) > index.recency(one.note):
-                ranked[first], ranked[second] = _matched_like(other, one), _matched_like(one, other)
+    for first, second in combinations(places, 2):
+        one, other = ranked[first], ranked[second]
+        shared = words[one.note.path] & words[other.note.path]
+        differing = words[one.note.path] ^ words[other.note.path]
+        rivals = len(differing) <= 2 <= len(shared) and asked.isdisjoint(differing)
+        if rivals and _standing(other) >= _standing(one) and index.recency(other.note) > index.recency(one.note):
+            ranked[first], ranked[second] = _matched_like(other, one), _matched_like(one, other)
     return ranked
+
+
+def _wording(note: Note, asked: set[str]) -> set[str]:
+    """Any two files' names differ, so a title that is only a name counts where the query has it."""
+    title = set(words_of(note.title))
+    return set(words_of(note.body)) | (title & asked if note.title == note.name else title)
 
 
 def _standing(hit: Ranked) -> float:

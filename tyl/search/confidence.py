@@ -14,7 +14,6 @@ KEYWORD_WEIGHTS = SHARED_WEIGHTS | {"prior": -5.4, "share": 8.7}
 HYBRID_WEIGHTS = SHARED_WEIGHTS | {"prior": -5.9, "share": 3.7, "closeness": 0.4}
 # Across languages only meaning can tell. These are counted in the model's own standard deviations.
 OVER_CHANCE, OVER_RIVALS = 3.0, 2.0
-COMMON_WORDS_SHARE = 0.6
 
 
 class Calibration(NamedTuple):
@@ -28,28 +27,15 @@ class Calibration(NamedTuple):
         return self.spread_across > 0
 
 
-def is_confident(
-    question: Question, candidate: Candidate, documents: int, calibration: Calibration, *, unasked: bool = False
-) -> bool:
-    """`unasked` is for a prompt, which was not meant as a query."""
-    if _is_named(question, candidate, documents) or _is_close_across_languages(question, candidate, calibration):
+def is_confident(question: Question, candidate: Candidate, documents: int, calibration: Calibration) -> bool:
+    if is_named(question, candidate, documents) or is_close_across_languages(question, candidate, calibration):
         return True
-    if unasked and not is_promising(question, candidate, documents):
-        return False
-    signs = _signs(question, candidate, documents, calibration)
+    signs = subject_signs(question, candidate, documents, calibration)
     weights = HYBRID_WEIGHTS if candidate.closeness else KEYWORD_WEIGHTS
     return sum(weight * signs[name] for name, weight in weights.items()) >= 0
 
 
-def is_promising(question: Question, candidate: Candidate, documents: int) -> bool:
-    """Whether the wording alone is a reason to interrupt: "ok, continue" is in many notes, and about none."""
-    matched = _matched(question, candidate.wording)
-    if any(not term.common for term in matched) or _is_named(question, candidate, documents):
-        return True
-    return len(matched) > 1 and question.share(candidate.wording.in_passage) >= COMMON_WORDS_SHARE
-
-
-def _is_close_across_languages(question: Question, candidate: Candidate, calibration: Calibration) -> bool:
+def is_close_across_languages(question: Question, candidate: Candidate, calibration: Calibration) -> bool:
     closeness, spread = candidate.closeness, calibration.spread_across
     if not closeness or not spread or question.language == candidate.entry.language:
         return False
@@ -60,9 +46,11 @@ def _is_close_across_languages(question: Question, candidate: Candidate, calibra
     )
 
 
-def _signs(question: Question, candidate: Candidate, documents: int, calibration: Calibration) -> dict[str, float]:
+def subject_signs(
+    question: Question, candidate: Candidate, documents: int, calibration: Calibration
+) -> dict[str, float]:
     _, entry, wording, closeness = candidate
-    matched = _matched(question, wording)
+    matched = matched_terms(question, wording)
     terms = {term.stem: term for term in matched}
     pairs = [(terms[one], terms[other]) for one, other in wording.pairs if one in terms and other in terms]
     title = [set(word.split()) - common_terms() for word in entry.name_terms.partition("\n")[0].split(" ")]
@@ -80,7 +68,7 @@ def _signs(question: Question, candidate: Candidate, documents: int, calibration
     }
 
 
-def _matched(question: Question, wording: Wording) -> list[Term]:
+def matched_terms(question: Question, wording: Wording) -> list[Term]:
     return [term for term in question.terms if term.stem in wording.in_passage]
 
 
@@ -97,7 +85,7 @@ def _is_rare(term: Term, documents: int) -> bool:
     return not term.common and term.frequency <= 5 + documents / 100
 
 
-def _is_named(question: Question, candidate: Candidate, documents: int) -> bool:
+def is_named(question: Question, candidate: Candidate, documents: int) -> bool:
     """Whether the question spells out the document's title or an alias, or an identifier in it."""
     _, entry, wording, _ = candidate
     for name, stems in zip(entry.names.split("\n"), entry.name_terms.split("\n"), strict=True):

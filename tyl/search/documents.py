@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-VERSION = 7  # raise it when the files of an index, or the terms of a text, change
+VERSION = 8  # raise it when the files of an index, or the terms of a text, change
 
 
 class Document(NamedTuple):
@@ -18,6 +18,7 @@ class Document(NamedTuple):
 class Filter(NamedTuple):
     all_of: tuple[tuple[str, ...], ...] = ()  # a document needs one facet of each group
     none_of: tuple[str, ...] = ()
+    since: str = ""  # YYYY-MM-DD, the earliest date
 
 
 class Match(NamedTuple):

@@ -73,16 +73,21 @@ class Engine:
         where: Filter = EVERYTHING,
         limit: int = 10,
         *,
-        confident_only: bool = False,
+        unasked: bool = False,
         by_meaning: bool = True,
     ) -> list[Match]:
-        """The best first, and a few more than `limit` so that the caller's weights can reorder them."""
+        """The best first, and a few more than `limit` so that the caller's weights can reorder them.
+
+        `unasked` is for a prompt: only the documents that it is likely to need, of which the sure ones are confident.
+        """
         with _damage():
-            state = self._state()
-            if not self._keywords or self._keywords[0] != state:
-                self._keywords = state, KeywordIndex(self._folder / "keywords")
-            sources = Sources(self._keywords[1], self._open_meaning if by_meaning else lambda: None, state.calibration)
-            return rank(query, where, limit, confident_only, sources)
+            return rank(query, where, limit, self.sources(by_meaning=by_meaning), unasked=unasked)
+
+    def sources(self, *, by_meaning: bool = True) -> Sources:
+        state = self._state()
+        if not self._keywords or self._keywords[0] != state:
+            self._keywords = state, KeywordIndex(self._folder / "keywords")
+        return Sources(self._keywords[1], self._open_meaning if by_meaning else lambda: None, state.calibration)
 
     def vectors(self, keys: Sequence[str]) -> Vectors | None:
         """A unit row for each key, or zeros for one without a vector. None without a model."""

@@ -10,7 +10,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from tyl.search.documents import Document, Filter
-from tyl.search.terms import clean, date_terms, language_of, name_term, terms_by_word, words
+from tyl.search.terms import clean, date_terms, dates_from, language_of, name_term, terms_by_word, words
 
 WRITER_MEMORY = 128_000_000
 LONGEST_FACET = 1000
@@ -128,7 +128,8 @@ class KeywordIndex:
 
     def _allowed(self, where: Filter) -> list[tuple[Occur, Query]]:
         groups = [(Occur.Must, group) for group in where.all_of] + [(Occur.MustNot, (f,)) for f in where.none_of]
-        return [(occur, self._any_of("facets", [_facet_term(facet) for facet in group])) for occur, group in groups]
+        clauses = [(occur, self._any_of("facets", [_facet_term(facet) for facet in group])) for occur, group in groups]
+        return clauses + ([(Occur.Must, self._any_of("labels", dates_from(where.since)))] if where.since else [])
 
     def _any_of(self, field: str, values: Sequence[str | int]) -> Query:
         options = [(Occur.Should, Query.term_query(self._schema, field, value, "basic")) for value in values]

@@ -7,9 +7,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tyl.search.candidates import Candidate, Search
-from tyl.search.confidence import Calibration, is_confident, is_promising
+from tyl.search.confidence import Calibration, is_close_across_languages, is_confident
 from tyl.search.documents import Filter, Match
 from tyl.search.keyword_index import KeywordIndex
+from tyl.search.prompts import LIKELY, SURE, fitted_weights, is_promising, prompt_signs, weighed
 from tyl.search.question import Question, read_question
 from tyl.search.terms import joined
 lazy from tyl.search.meaning import Meaning
@@ -40,34 +41,77 @@ class Sources(NamedTuple):
     calibration: Calibration
 
 
-def rank(query: str, where: Filter, limit: int, confident_only: bool, sources: Sources) -> list[Match]:
-    index, calibration = sources.keywords, sources.calibration
-    question = read_question(query, index)
-    if not question.terms or not index.size:
+class Judged(NamedTuple):
+    candidate: Candidate
+    parts: dict[str, float]
+
+    @property
+    def points(self) -> float:
+        return sum(self.parts.values())
+
+
+def rank(query: str, where: Filter, limit: int, sources: Sources, *, unasked: bool) -> list[Match]:
+    question, candidates = read_closely(query, where, limit, sources, unasked=unasked)
+    if not candidates:
         return []
-    search = Search(index, question, where, max(READ_CLOSELY, limit + SPARE_MATCHES))
-    candidates, weights = search.by_keywords(), KEYWORD_WEIGHTS
-    native = index.share_in(question.language) if calibration.is_multilingual else 1
-    if confident_only and native > MOSTLY and not any(is_promising(question, c, index.size) for c in candidates):
-        return []
-    if (meaning := sources.open_meaning()) and (probe := meaning.probe(question, calibration.is_multilingual)):
-        candidates = meaning.compare(probe, search.with_neighbours(candidates, meaning.file, probe.vector))
-        weights = HYBRID_WEIGHTS if native > 1 - MOSTLY else FOREIGN_WEIGHTS
-    top = max((candidate.found.score for candidate in candidates), default=0) or 1
-    if confident_only:
-        candidates = [c for c in candidates if is_confident(question, c, index.size, calibration, unasked=True)]
-    scored = [(_parts(question, candidate, top, weights), candidate) for candidate in candidates]
-    scored.sort(key=lambda row: (-sum(row[0].values()), row[1].entry.key))
+    judged = (_as_prompt if unasked else _as_query)(question, candidates, sources)
+    judged.sort(key=lambda row: (-row.points, row.candidate.entry.key))
     return [
         Match(
-            candidate.entry.key,
-            math.exp(STEEPNESS * (sum(parts.values()) - sum(scored[0][0].values()))),
-            confident_only or is_confident(question, candidate, index.size, calibration),
-            snippet(question, candidate),
-            parts,
+            row.candidate.entry.key,
+            math.exp(STEEPNESS * (row.points - judged[0].points)),
+            row.points >= SURE
+            if unasked
+            else is_confident(question, row.candidate, sources.keywords.size, sources.calibration),
+            snippet(question, row.candidate),
+            row.parts,
         )
-        for parts, candidate in scored[: limit + SPARE_MATCHES]
+        for row in judged[: limit + SPARE_MATCHES]
     ]
+
+
+def read_closely(
+    query: str, where: Filter, limit: int, sources: Sources, *, unasked: bool
+) -> tuple[Question, list[Candidate]]:
+    """No model is loaded for a prompt whose wording promises nothing."""
+    index = sources.keywords
+    question = read_question(query, index)
+    if not question.terms or not index.size:
+        return question, []
+    search = Search(index, question, where, max(READ_CLOSELY, limit + SPARE_MATCHES))
+    candidates = search.by_keywords()
+    is_idle = unasked and not is_promising(question, candidates, index.size)
+    if is_idle and _native_share(question, sources) > MOSTLY:
+        return question, []
+    if (meaning := sources.open_meaning()) and (probe := meaning.probe(question, sources.calibration.is_multilingual)):
+        candidates = meaning.compare(probe, search.with_neighbours(candidates, meaning.file, probe.vector))
+    return question, [
+        c for c in candidates if not is_idle or is_close_across_languages(question, c, sources.calibration)
+    ]
+
+
+def _native_share(question: Question, sources: Sources) -> float:
+    return sources.keywords.share_in(question.language) if sources.calibration.is_multilingual else 1
+
+
+def _as_query(question: Question, candidates: list[Candidate], sources: Sources) -> list[Judged]:
+    weights = KEYWORD_WEIGHTS
+    if candidates[0].closeness:
+        weights = HYBRID_WEIGHTS if _native_share(question, sources) > 1 - MOSTLY else FOREIGN_WEIGHTS
+    top = max(candidate.found.score for candidate in candidates) or 1
+    return [Judged(candidate, _parts(question, candidate, top, weights)) for candidate in candidates]
+
+
+def _as_prompt(question: Question, candidates: list[Candidate], sources: Sources) -> list[Judged]:
+    judged = []
+    all_signs = prompt_signs(question, candidates, sources.keywords.size, sources.calibration)
+    for candidate, signs in zip(candidates, all_signs, strict=True):
+        row = Judged(candidate, weighed(signs, fitted_weights(by_meaning=bool(candidate.closeness))))
+        # The weights were fitted on prompts in the language of the notes.
+        if row.points < SURE and is_close_across_languages(question, candidate, sources.calibration):
+            row = Judged(candidate, {"across languages": SURE})
+        judged.append(row)
+    return [row for row in judged if row.points >= LIKELY]
 
 
 def _parts(question: Question, candidate: Candidate, top: float, weights: dict[str, float]) -> dict[str, float]:

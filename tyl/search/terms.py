@@ -16,6 +16,10 @@ REMEMBERED_WORDS = 200_000
 # Thai, Lao, Myanmar, Khmer, kana, Chinese and Hangul
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
 UNSPACED_MARKS = "。，、；！？"
+# Articles, prepositions and conjunctions that Arabic and Hebrew write as part of the next word, in their order
+ATTACHED = "^([وف])?(لل|[بك]?ال|[بكل])?", "^(ו)?(כש|ש)?([בכלמ])?(ה)?"
+VOWEL_MARKS = "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u064b-\u065f\u0670]"
+SHORTEST_BARE = 3
 
 ENGLISH = "english"
 LATIN_LANGUAGES = ("german", "french", "spanish", "portuguese", "italian", "dutch", "swedish", "danish", "finnish")
@@ -23,6 +27,7 @@ SCRIPTS = {"CYRILLIC": "russian", "CJK": "cjk", "HIRAGANA": "cjk", "KATAKANA": "
 SAMPLE_CHARACTERS = 400
 
 MONTHS = "january february march april may june july august september october november december"
+YEARS = range(1970, 2100)
 _MONTH_NUMBERS = {
     name: f"{number:02}" for number, month in enumerate(MONTHS.split(), 1) for name in (month, month[:3], month[:4])
 }
@@ -108,9 +113,20 @@ def pieces(word: str) -> list[str]:
         runs = _runs_of_any_script(word)
     found = []
     for run in runs:
+        if "\u0590" <= run < "\u0700":
+            found += _without_attached(run)
+            continue
         parts = _identifier_parts(run)
         found += ["".join(parts), *parts] if len(parts) > 1 else parts
     return [piece[:LONGEST_TERM].casefold() for piece in found]
+
+
+def _without_attached(run: str) -> list[str]:
+    """An Arabic or Hebrew word, and what is left after each prefix. The same letters can also open the noun itself."""
+    word = re.sub("[أإآ]", "ا", re.sub(VOWEL_MARKS, "", run))
+    prefixes = [found for pattern in ATTACHED if (found := re.match(pattern, word))]
+    ends = {found.end(group) for found in prefixes for group in range(1, len(found.groups()) + 1)}
+    return [word, *(word[end:] for end in sorted(ends) if 0 < end <= len(word) - SHORTEST_BARE)] if word else []
 
 
 def _identifier_parts(run: str) -> list[str]:
@@ -208,6 +224,14 @@ def date_terms(date: str) -> list[str]:
         return []
     year, month, day = date[:10].split("-")
     return [f"{year}-{month}-{day}", f"x-{month}-{day}", f"{year}-{month}-x", f"x-{month}-x", f"{year}-x-x"]
+
+
+def dates_from(date: str) -> list[str]:
+    """Terms of which every date from this one on has one."""
+    year, month, day = date.split("-")
+    days = [f"{year}-{month}-{later:02}" for later in range(int(day), 32)]
+    months = [f"{year}-{later:02}-x" for later in range(int(month) + 1, 13)]
+    return [*days, *months, *(f"{later}-x-x" for later in YEARS if later > int(year))]
 
 
 def dates_in(query: str) -> list[str]:

@@ -1,11 +1,11 @@
 """Search captured sessions, with the engine that searches notes. Its index is brought up to date by each search."""
 
 import json
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tyl.host import clock
 from tyl.host.files import locked, write_atomic
 from tyl.host.messages import progress
 from tyl.search.documents import Document, Filter, Match
@@ -33,13 +33,16 @@ class _Indexed(NamedTuple):
     last_passage: int  # its first event; only from there on can the passages change
 
 
-def search_sessions(vault: Vault, query: str, *, client: str = "", limit: int = 10) -> list[SessionHit]:
+def search_sessions(
+    vault: Vault, query: str, *, among: Sequence[Session] | None = None, since: str = "", limit: int = 10
+) -> list[SessionHit]:
     """The sessions that best match, each with its best passage."""
     sessions = {session.id: session for session in list_sessions(vault)}
-    if not sessions:
+    wanted = list(sessions.values()) if among is None else among
+    if not wanted:
         return []
     folder = search_folder(vault)
-    where = Filter(all_of=((f"client:{client}",),) if client else ())
+    where = Filter(all_of=(tuple(session.id for session in wanted),), since=since)
 
     def search() -> list[Match]:
         engine = Engine(folder, current_model())
@@ -93,5 +96,4 @@ def _passages(events: list[Event], start: int) -> Iterator[tuple[int, list[Event
 
 def _document(session: Session, position: int, events: list[Event]) -> Document:
     text = "\n".join(part for event in events for part in (event.text, *event.files, event.output) if part)
-    day = time.strftime("%Y-%m-%d", time.localtime(events[0].time))
-    return Document(f"{position} {session.id}", "", text, day, facets=(f"client:{session.client}",))
+    return Document(f"{position} {session.id}", "", text, clock.day_of(events[0].time), facets=(session.id,))

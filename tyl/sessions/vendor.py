@@ -35,6 +35,14 @@ def has_same_vendor(vault: Vault, session: Session) -> bool:
     return not mark or mark == endpoint(session.client, provider)
 
 
+def may_go_to(caller: Caller, session: Session) -> bool:
+    """Whether the caller's agent runs where `session` did. A server may lack the environment, but has the mark."""
+    if session.client != caller.author.client:
+        return False
+    own = _recorded(caller.vault, session._replace(id=caller.author.session))[0] if caller.author.session else ""
+    return _recorded(caller.vault, session)[0] in ("", own) if own else has_same_vendor(caller.vault, session)
+
+
 def session_model(vault: Vault, session: Session) -> Model | None:
     """The user's chosen provider, or else the session's own client. OpenCode is told which vendor's model it ran on."""
     model = choose_model(session.client)

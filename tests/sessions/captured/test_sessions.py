@@ -84,7 +84,7 @@ def test_search_finds_sessions_across_clients_or_within_one(vault, log):
     log(EventKind.FAILURE, "make", output="invoice.py: no such file", session="two", client="codex")
     log(text="unrelated", session="three")
     assert [hit.session.id for hit in search_sessions(vault, "invoice export")] == ["one", "two"]
-    (hit,) = search_sessions(vault, "invoice export", client="codex")
+    (hit,) = search_sessions(vault, "invoice export", among=[s for s in list_sessions(vault) if s.client == "codex"])
     assert hit.session.id == "two" and "invoice.py" in hit.snippet
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import time
 
-from tyl.cli.options import caller_of, since_day
+from tyl.cli.options import caller_of, day_or_age
 from tyl.dream.dream_log import Cost
 from tyl.dream.dream_status import dream_status
 from tyl.dream.phases import DreamOptions, Dreamt, Phase, dream
@@ -45,7 +45,7 @@ def arguments(parser: ArgumentParser) -> None:
     outlet.add_argument("--dry-run", action="store_true", help="show the proposals, and keep none")
     outlet.add_argument("--pr", action="store_true", help="sync, and offer the proposals as a pull request")
     parser.add_argument(
-        "--since", type=since_day, metavar="DATE", help="only sessions from this date, or the last 7d or 2w"
+        "--since", type=day_or_age, metavar="DATE", help="only sessions from this date, or the last 7d or 2w"
     )
     parser.add_argument("--model", type=str.lower, choices=list(map(str, Size)), help="ask only this model")
     parser.add_argument("--scheduled", action="store_true", help=SUPPRESS)

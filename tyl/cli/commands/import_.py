@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from tyl.cli.options import caller_of, since_day
+from tyl.cli.options import caller_of, day_or_age
 from tyl.host.errors import UsageError
 from tyl.host.messages import counted
 from tyl.output.terminal import Report, agrees, is_interactive, tell
@@ -43,7 +43,7 @@ def arguments(parser: ArgumentParser) -> None:
     sessions = parser.add_argument_group("for transcripts")
     sessions.add_argument(
         "--since",
-        type=since_day,
+        type=day_or_age,
         metavar="DATE",
         help=f"from this date, or the last 7d or 2w (default {DEFAULT_SINCE})",
     )
@@ -84,7 +84,7 @@ def _notes(caller: Caller, path: Path | None, args: Namespace) -> Report:
 def _sessions(caller: Caller, path: Path | None, args: Namespace) -> Report:
     if args.yes:
         require_person(caller, "agree to the model calls")
-    since, projects = args.since or since_day(DEFAULT_SINCE), Projects(caller, takes_all=bool(args.vault))
+    since, projects = args.since or day_or_age(DEFAULT_SINCE), Projects(caller, takes_all=bool(args.vault))
     done = capture_transcripts(projects, path, since, dry_run=args.dry_run)
     lines = [_headline(args, counted(len(done.sessions), "session"), done.unchanged), *_skipped(done.skipped)]
     waiting = [] if args.dry_run else uncrystallized(caller.vault, since)

@@ -12,6 +12,7 @@ from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
 from tyl.output.terminal import Report, styled, table
 from tyl.sessions.catch_up import catch_up
+from tyl.sessions.past_work import may_read
 from tyl.vault.events import Event, EventKind, read_events
 from tyl.vault.session_folders import Session, find_session, list_sessions
 from tyl.vault.vault import Caller
@@ -40,9 +41,9 @@ def run(args: Namespace) -> Report:
     if args.action == "show":
         return _show(caller, find_session(caller.vault, args.session))
     client = _allowed(caller, args.client or "")
+    sessions = [each for each in list_sessions(caller.vault) if client in ("", each.client) and may_read(caller, each)]
     if args.action == "search":
-        return _search(caller, " ".join(args.query), client, args.limit)
-    sessions = [session for session in list_sessions(caller.vault) if client in ("", session.client)]
+        return _search(caller, " ".join(args.query), sessions, args.limit)
     listed = [(session, _first_prompt(caller, session)) for session in sessions[: args.limit]]
     rows = table((*_columns(session), prompt) for session, prompt in listed)
     if more := len(sessions) - len(listed):
@@ -62,6 +63,8 @@ def _allowed(caller: Caller, client: str) -> str:
 
 def _show(caller: Caller, session: Session) -> Report:
     _allowed(caller, session.client)
+    if not may_read(caller, session):
+        raise TylError("That session is of another account, or of a project kept apart; use your own terminal.")
     catch_up(caller.vault, session.id)
     events = read_events(caller.vault, session.id)
     heading = "  ".join(filter(None, (session.id, session.client, session.project, session.branch)))
@@ -69,10 +72,10 @@ def _show(caller: Caller, session: Session) -> Report:
     return Report(data, "\n".join([styled(heading, "bold"), *map(_line, events)]))
 
 
-def _search(caller: Caller, query: str, client: str, limit: int) -> Report:
+def _search(caller: Caller, query: str, sessions: list[Session], limit: int) -> Report:
     if not query.strip():
         raise UsageError("Say what to search for, as in `tyl sessions search flaky upload`.")
-    hits = search_sessions(caller.vault, query, client=client, limit=limit)
+    hits = search_sessions(caller.vault, query, among=sessions, limit=limit)
     results = [
         {**_fields(hit.session), "event": hit.event, "snippet": hit.snippet, "confident": hit.confident} for hit in hits
     ]

@@ -40,6 +40,7 @@ class Scope(NamedTuple):
     statuses: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     off: bool = True  # also the notes of projects that are off
+    since: str = ""  # created on this day or later
 
     def as_filter(self, off: Iterable[str] = ()) -> Filter:
         wanted = [
@@ -54,11 +55,14 @@ class Scope(NamedTuple):
         unwanted += [_facet("project", name) for name in sorted(off)]
         unwanted += [] if self.private else [PRIVATE]
         unwanted += [] if self.people else [_facet("federation", "people")]
-        return Filter(tuple(tuple(_facet(key, v) for v in values) for key, values in wanted if values), tuple(unwanted))
+        groups = tuple(tuple(_facet(key, value) for value in values) for key, values in wanted if values)
+        return Filter(groups, tuple(unwanted), self.since)
 
     def admits(self, note: Note, private: bool) -> bool:
         where, has = self.as_filter(), set(facets(note, private))
-        return has.isdisjoint(where.none_of) and not any(map(has.isdisjoint, where.all_of))
+        return (
+            note.created >= self.since and has.isdisjoint(where.none_of) and not any(map(has.isdisjoint, where.all_of))
+        )
 
 
 class Index:
@@ -124,11 +128,9 @@ class Index:
         return not is_hidden and scope.admits(note, self.vault.is_private(note.path))
 
     def search(
-        self, query: str, scope: Scope, limit: int, *, confident_only: bool = False, by_meaning: bool = True
+        self, query: str, scope: Scope, limit: int, *, unasked: bool = False, by_meaning: bool = True
     ) -> list[tuple[Note, Match]]:
-        matches = self.engine.search(
-            query, self._filter(scope), limit, confident_only=confident_only, by_meaning=by_meaning
-        )
+        matches = self.engine.search(query, self._filter(scope), limit, unasked=unasked, by_meaning=by_meaning)
         return [(note, match) for match in matches if (note := self.note(match.key))]
 
     def keyed(self, kind: str, key: str) -> list[Note]:
@@ -252,6 +254,9 @@ def _where(scope: Scope, where: Filter) -> tuple[str, list[str]]:
     clauses = [f"({' OR '.join(['instr(facets, ?)'] * len(group))})" for group in where.all_of]
     clauses += ["NOT instr(facets, ?)"] * len(where.none_of)
     values = [f"\n{facet}\n" for group in (*where.all_of, where.none_of) for facet in group]
+    if scope.since:
+        clauses.append("created >= ?")
+        values.append(scope.since)
     if scope.types:  # implied by the facets, but this is what SQLite can look up
         clauses.append(f"type IN ({','.join('?' * len(scope.types))})")
         values += [_text(name.lower()) for name in scope.types]

@@ -6,12 +6,14 @@ import pytest
 from tyl.guards.globs import matches
 from tyl.primer.by_file import for_files
 from tyl.primer.just_in_time import for_failure, for_prompt
+from tyl.primer.passages import passage
 from tyl.remember.draft import Draft
 from tyl.remember.saving import save_draft
 from tyl.vault.shown import Occasion, in_context, read_shown, record_shown
 
 APP = "example.com/acme/app"
 QUESTION = "why does the staging database need sslmode?"
+PARTS = ("gateway", "indexer", "mailer", "scheduler")
 LESSON = "The staging database needs sslmode=require"
 
 
@@ -86,3 +88,59 @@ def test_a_failure_brings_the_note_on_that_error_and_nothing_else(box, agent):
         box.note(f"knowledge/{name}.md", note, type="lesson", title=note.partition(". ")[0][:100])
     found = {case["output"]: names(for_failure(agent(), case["output"], ())) for case in cases["failures"]}
     assert found == {case["output"]: case["notes"] for case in cases["failures"]}
+
+
+WRITE_UP = """## Problem
+
+Uploads to the avatar bucket time out behind the office proxy. {history}
+
+## What did not work
+
+Raising the timeout only made the uploads hang for longer.
+
+## Solution
+
+Turn off chunked encoding, which the proxy buffers. Then run:
+
+```sh
+cd services/avatars
+make configure CHUNKED=0
+```
+
+## Prevention
+
+{history}
+"""
+
+
+def test_a_sure_hit_gives_the_answer_and_not_the_opening(box, agent):
+    body = WRITE_UP.format(history="We looked into this for a long time. " * 40)
+    box.note("knowledge/proxy.md", body, type="lesson", title="Avatar uploads time out behind the proxy")
+    served = for_prompt(agent(), "avatar uploads time out behind the proxy again", ()).text
+    assert (
+        "Turn off chunked encoding, which the proxy buffers. Then run: `cd services/avatars` `make configure" in served
+    )
+    assert "long time" not in served and "Raising" not in served
+
+
+def test_a_note_without_a_conclusion_gives_the_paragraph_that_fits_the_prompt():
+    body = "\n\n".join(f"The {part} runs on port {port}. It has done so for years." for port, part in enumerate(PARTS))
+    assert (
+        passage(body, "which port is the mailer on?", 70) == "[…] The mailer runs on port 2. It has done so for years."
+    )
+    assert passage(body, "anything", 20) == passage("", "anything", 700) == ""
+
+
+def test_a_likely_hit_is_one_line_once_and_comes_whole_when_it_is_sure(box, app):
+    body = "The vendor allows ten calls a second. Batch the zeppelin lookups."
+    box.note("knowledge/limits.md", body, type="lesson", title="Geocoder quota and retries")
+
+    def served(prompt):
+        return box.hook("UserPromptSubmit", app, "s1", prompt=prompt)
+
+    vague = "the zeppelin vendor sent a new logo for our login page"
+    line = served(vague)
+    assert "- Geocoder quota and retries [limits]" in line and "ten calls" not in line
+    assert "limits" not in served(vague)
+    assert "ten calls a second" in served("what about the geocoder quota and retries?")
+    assert "limits" not in served("what about the geocoder quota and retries?")

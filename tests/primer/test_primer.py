@@ -11,11 +11,13 @@ from tyl.mind.reflections import add_entry
 from tyl.primer.identity import identity
 from tyl.primer.just_in_time import for_prompt
 from tyl.primer.session_start import PARTS, build_primer, greeted, subagent_rules
+from tyl.recall.listing import show
 from tyl.remember.news import announce
 from tyl.sessions.checkpoints import checkpoint
 from tyl.vault.events import without_own_notes
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import injectable
+from tyl.vault.notes.names import title_of
 
 APP = "example.com/acme/app"
 CAP = 9500  # bytes that the clients pass on from one hook
@@ -88,8 +90,8 @@ def test_a_rule_whose_title_only_names_a_topic_keeps_its_order(box, agent):
     )
     box.note("knowledge/Quoting.md", "Prefer double quotes. They match JSON.", type="rule")
     primer = build_primer(agent())
-    assert "- Database migration naming policy: Start with a timestamp.\n" in text(primer)
-    assert "- Quoting: Prefer double quotes.\n" in text(primer)
+    assert "- Database migration naming policy: Start with a timestamp. [a]\n" in text(primer)
+    assert "- Quoting: Prefer double quotes. [Quoting]\n" in text(primer)
     assert "knowledge/a.md" not in primer.notes and "knowledge/r7.md" in primer.notes
 
 
@@ -226,3 +228,44 @@ def test_the_greeting_tells_of_a_new_rule_and_of_a_failure_once(box, agent):
     assert 'learned from you: "Always use pnpm" (pnpm)' in first.greeting and "gone" not in first.greeting
     assert "The remote is down." in first.greeting and "The remote is down." in first.parts[0]
     assert second.greeting == "tyl: 1 rule and 1 note loaded"
+
+
+def crowd(box, count):
+    for number in range(count):
+        order = f"Keep module m{number}x free of global state, of import side effects and of anything else surprising"
+        box.note(f"knowledge/r{number}.md", f"{order}. It is easier to test.", type="rule", title=order)
+
+
+def test_a_shortened_rule_keeps_whole_sentences_whole_commands_and_what_it_forbids(box, agent):
+    crowd(box, 130)
+    order = (
+        "Before you publish a package from this repository, e.g. the client or the command line tool, run "
+        "`make dist VERSION=1.2. && twine check dist/*` and read all that it prints (yes. All of it) with care."
+    )
+    body = f"{order} We were bitten once. Never upload from a laptop. That is all."
+    box.note("knowledge/publish-7k2m9q.md", body, type="rule", title=title_of(body), created="2020-01-01")
+    assert f"\n- {order} Never upload from a laptop. [7k2m9q]\n" in text(build_primer(agent()))
+    assert show(agent(), "7k2m9q").note.body.strip() == body
+
+
+def test_prohibitions_are_the_last_to_go_unless_a_trigger_guards_them(box, agent):
+    crowd(box, 450)
+    for name, rule, more in (
+        ("force", "Boundaries, Never: Force-push to main", {}),
+        ("tabs", "Indent with tabs", {}),
+        ("npm", "Never run npm install", {"on_command": ["npm install"], "created": clock.today()}),
+    ):
+        box.note(f"knowledge/{name}.md", rule, type="rule", title=rule, **{"created": "2020-01-01", **more})
+    primer = build_primer(agent())
+    assert_fits(primer)
+    assert "Never: Force-push to main" in text(primer)
+    assert "with tabs" not in text(primer) and "npm install" not in text(primer)
+
+
+def test_what_rules_share_is_said_once(box, agent):
+    rules = ["Git safety: Sign each commit.", "Git safety: Rebase before a push.", "Be brief.", "Be brief."]
+    for number, rule in enumerate(rules):
+        box.note(f"knowledge/r{number}.md", rule, type="rule", title=title_of(rule), paths=["web/**"])
+    primer = text(build_primer(agent()))
+    assert [primer.count(said) for said in ("Git safety", "web/**", "Be brief", "Sign each", "Rebase")] == [1] * 5
+    assert re.search(r"for web/\*\*.*\n- Be brief.*\nGit safety:\n- (Sign|Rebase)", primer)

@@ -29,6 +29,7 @@ class HookContext(NamedTuple):
     greeting: str = ""  # for the user
     withdrawn: tuple[str, ...] = ()
     stops: bool = False  # whether it is the reason for refusing a call
+    named: tuple[str, ...] = ()
 
 
 def choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:
@@ -54,6 +55,8 @@ def account(caller: Caller, event: Event, given: HookContext | None) -> None:
         record_shown(vault, session, Occasion.COMPACTION, subagent=event.subagent)
     if given:
         record_shown(vault, session, given.occasion, given.notes, "".join(given.parts), event.subagent)
+    if given and given.named:
+        record_shown(vault, session, Occasion.NAMED, given.named, subagent=event.subagent)
     if given and given.withdrawn:
         record_shown(vault, session, Occasion.WITHDRAWN, given.withdrawn, subagent=event.subagent)
 
@@ -76,7 +79,8 @@ def _late_primer(caller: Caller, hook: Hook) -> HookContext | None:
     record_shown(vault, session, Occasion.COMPACTION)
     primer = _primer(caller, hook.event._replace(text="compact" if primed else "startup"), 1)
     more = just_in_time(caller, hook.event, primer.notes) or HookContext(Occasion.PROMPT, (), ())
-    return primer._replace(parts=("\n".join((*primer.parts, *more.parts)),), notes=(*primer.notes, *more.notes))
+    text = "\n".join((*primer.parts, *more.parts))
+    return primer._replace(parts=(text,), notes=(*primer.notes, *more.notes), named=more.named)
 
 
 def _about_the_project(caller: Caller) -> list[str]:
@@ -105,11 +109,12 @@ def just_in_time(caller: Caller, event: Event, given: tuple[str, ...] = ()) -> H
     shown = {*in_context(caller.vault, caller.author.session, event.subagent), *given}
     if event.kind is not EventKind.TOOL:
         if event.kind is EventKind.PROMPT:
-            occasion, found = Occasion.PROMPT, for_prompt(caller, event.text, shown)
+            named = in_context(caller.vault, caller.author.session, event.subagent, named=True)
+            occasion, found = Occasion.PROMPT, for_prompt(caller, event.text, shown, named)
         else:
             occasion, found = Occasion.FAILURE, for_failure(caller, event.output, shown)
         if found.text:
-            return HookContext(occasion, (found.text,), found.notes, withdrawn=found.withdrawn)
+            return HookContext(occasion, (found.text,), found.notes, withdrawn=found.withdrawn, named=found.named)
     if event.files and (about := for_files(caller, [Path(file) for file in event.files], shown)) and about.text:
         return HookContext(Occasion.FILE, (about.text,), about.notes)
     return None

@@ -4,7 +4,7 @@ import re
 
 from tyl.host import clock
 from tyl.mind.memos import unread_memos
-from tyl.primer.lines import NAME_BYTES, Section, body_of, clipped, detailed, origin, says_all, size, text_of
+from tyl.primer.lines import NAME_BYTES, Section, body_of, clipped, key_note, origin, says_all, size, text_of
 from tyl.primer.serving import servable
 from tyl.vault.events import EventKind, read_events
 from tyl.vault.index.queries import Index, Scope
@@ -72,7 +72,7 @@ def key_notes(caller: Caller, index: Index, scope: Scope, room: int, given: set[
     lines, whole = list[str](), list[str]()
     room -= size(heading)
     for check in servable(caller, index, scope, fresh)[:KEY_NOTES]:
-        if size(line := detailed(check, KEY_NOTE_BYTES)) <= room:
+        if size(line := key_note(check, KEY_NOTE_BYTES)) <= room:
             room -= size(line)
             lines.append(line)
             whole += [check.note.path] * says_all(line, check.note)

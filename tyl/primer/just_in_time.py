@@ -8,8 +8,7 @@ from tyl.primer.background import memos
 from tyl.primer.identity import SOUL, has_mind
 from tyl.primer.lines import NAME_BYTES, Section, clipped, detailed, origin, quote_of, text_of
 from tyl.primer.serving import MOST_NOTES, Injection, injection, servable, unless_busy, worth_serving
-from tyl.recall.scoring import rank
-from tyl.recall.warnings import Checked
+from tyl.recall.scoring import Ranked, rank
 from tyl.vault.index.queries import Index, Scope, injectable
 from tyl.vault.notes.note import PEOPLE_TYPES, Note, Source, Status
 from tyl.vault.shown import primed_at
@@ -22,8 +21,11 @@ PERSON_BYTES = 400
 MOST_WITHDRAWN = 5
 
 
-def for_prompt(caller: Caller, prompt: str, shown: Collection[str]) -> Injection:
-    """The people whom it names, confident hits, and what has changed since the session started."""
+def for_prompt(caller: Caller, prompt: str, shown: Collection[str], named: Collection[str] = ()) -> Injection:
+    """The people whom it names, its hits, and what has changed since the session started.
+
+    A note that was only `named` comes again once it is a sure hit.
+    """
     scope = injectable(caller)
     if not has_mind(caller.vault):
         scope = scope._replace(without_types=(*scope.without_types, "identity"))
@@ -33,9 +35,12 @@ def for_prompt(caller: Caller, prompt: str, shown: Collection[str]) -> Injection
         mentioned = find_mentions(index, scope, query)
         news = _unseen(memos(index, scope), shown)
         people = _people(index, [note for note in mentioned if note.path not in shown], len(news.lines))
-        rules, gone = _new_rules(caller, index, scope, shown), index.not_current(shown)[:MOST_WITHDRAWN]
+        rules, gone = _new_rules(caller, index, scope, shown), index.not_current({*shown, *named})[:MOST_WITHDRAWN]
         sections = (people, news, rules, _withdrawn(index, gone))
-        found = injection(_hits(caller, index, scope, query), {*shown, *rules.given}, sections)
+        hits = _hits(caller, index, scope, query)
+        doubtful = {hit.note.path for hit in hits if not hit.match.confident}
+        known = {*shown, *rules.given, *doubtful.intersection(named)}
+        found = injection(worth_serving(caller, (hit.checked for hit in hits)), known, sections, query, doubtful)
         return found._replace(withdrawn=tuple(gone))
 
     return unless_busy(caller, find)
@@ -62,11 +67,11 @@ def for_failure(caller: Caller, output: str, shown: Collection[str]) -> Injectio
     return unless_busy(caller, find)
 
 
-def _hits(caller: Caller, index: Index, scope: Scope, query: str) -> list[Checked]:
+def _hits(caller: Caller, index: Index, scope: Scope, query: str) -> list[Ranked]:
     """People come only by name: a search would find Mark Chen in "a question mark"."""
     scope = scope._replace(without_types=(*scope.without_types, *PEOPLE_TYPES))
     hits = rank(caller, index, query, scope, CANDIDATES, hook=True)
-    return worth_serving(caller, (hit.checked for hit in hits if hit.note.name.lower() != SOUL))
+    return [hit for hit in hits if hit.note.name.lower() != SOUL]
 
 
 def _new_rules(caller: Caller, index: Index, scope: Scope, shown: Collection[str]) -> Section:

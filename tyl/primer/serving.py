@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tyl.drift.findings import FindingKind, elsewhere
 from tyl.host.files import BusyError
 from tyl.host.messages import one_line
-from tyl.primer.lines import TEAMS_RULES, Section, detailed, fenced, without_secrets
+from tyl.primer.lines import Section, detailed, fenced, pointer, says_all, without_secrets
 from tyl.recall.warnings import Checked, checked
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, Scope
@@ -17,11 +17,19 @@ from tyl.vault.vault import Caller
 
 MOST_NOTES = 3
 
+RULES = {
+    Source.USER: "The user's rules. Follow them:",
+    Source.TEAM: "The team's rules. Follow them too, unless the user says otherwise:",
+}
+SURE_NOTES = "Notes that bear on this:"
+LIKELY_NOTES = "If relevant, `show`:"
+
 
 class Injection(NamedTuple):
     text: str = ""
     notes: tuple[str, ...] = ()
     withdrawn: tuple[str, ...] = ()  # the paths of notes that it says no longer hold
+    named: tuple[str, ...] = ()  # and of those that it only points to
 
 
 def servable(caller: Caller, index: Index, scope: Scope, notes: Sequence[Note]) -> list[Checked]:
@@ -54,25 +62,32 @@ def _loaded_from(caller: Caller, note: Note) -> str:
     return os.path.basename(file) if os.path.isfile(file) else ""
 
 
-def injection(candidates: Iterable[Checked], shown: Collection[str], first: Sequence[Section] = ()) -> Injection:
-    """The first candidates that are news, the user's rules worded as rules."""
+def injection(
+    candidates: Iterable[Checked],
+    shown: Collection[str],
+    first: Sequence[Section] = (),
+    prompt: str = "",
+    doubtful: Collection[str] = (),
+) -> Injection:
+    """The first candidates that are news, the user's rules worded as rules. A `doubtful` path gets only a line."""
     fresh = {check.note.path: check for check in candidates if is_news(check.note, shown)}
     chosen = list(fresh.values())[: max(MOST_NOTES - sum(len(section.given) for section in first), 0)]
-    rules = [check for check in chosen if (check.note.type, check.note.source) == ("rule", Source.USER)]
-    teams = [check for check in chosen if (check.note.type, check.note.source) == ("rule", Source.TEAM)]
-    others = [check for check in chosen if check not in (*rules, *teams)]
+    groups: dict[str, list[tuple[str, str]]] = {heading: [] for heading in (*RULES.values(), SURE_NOTES, LIKELY_NOTES)}
+    named = []
+    for check in chosen:
+        note, is_sure = check.note, check.note.path not in doubtful
+        line = detailed(check, prompt=prompt) if is_sure else pointer(check)
+        as_rule = RULES.get(note.source) if note.type == "rule" else None
+        groups[as_rule or (SURE_NOTES if is_sure else LIKELY_NOTES)].append((line, note.path))
+        named += [] if is_sure or says_all(line, note) else [note.path]
     sections = [
-        Section(heading, [*map(detailed, checks)], [check.note.path for check in checks])
-        for heading, checks in (
-            ("The user's rules. Follow them:", rules),
-            (TEAMS_RULES, teams),
-            ("Notes that may bear on this:", others),
-        )
+        Section(heading, [line for line, _ in own], [path for _, path in own if path not in named])
+        for heading, own in groups.items()
     ]
     if not (sections := [section for section in without_secrets((*sections, *first)) if section.lines]):
         return Injection()
     text = fenced(line for section in sections for line in (section.heading, *section.lines))
-    return Injection(text, tuple(path for section in sections for path in section.given))
+    return Injection(text, tuple(path for section in sections for path in section.given), named=tuple(named))
 
 
 def is_news(note: Note, shown: Collection[str]) -> bool:

@@ -77,9 +77,10 @@ def _fitted(
     before: Sequence[Section], rules: Rules, middle: Sequence[Section], after: Sequence[Section], guidance: str
 ) -> Primer:
     """Fences and the gaps at the ends of parts take room too, so the rules give way until all fits."""
+    room = PARTS * PART_BYTES
     while len(parts := _packed(without_secrets((*before, *middle, *after)), guidance)) > PARTS:
-        excess = sum(map(size, parts[PARTS:]))
-        middle = rule_sections(rules, sum(section.size for section in middle) - excess - SHRINK_BYTES)
+        room = min(room, sum(section.size for section in middle)) - sum(map(size, parts[PARTS:])) - SHRINK_BYTES
+        middle = rule_sections(rules, room)
     given = tuple(path for section in (*before, *middle, *after) for path in section.given)
     counts = (sum(section.notes for section in sections) for sections in (middle, (*before, *after)))
     return Primer(parts, given, next(counts), next(counts))
@@ -89,16 +90,17 @@ def _packed(sections: Sequence[Section], guidance: str) -> tuple[str, ...]:
     """A client may order the parts as it likes, so each has its own fence and headings. The guidance ends the first."""
     parts: list[list[str]] = [[]]
     fence = size(fenced([]))
-    used = fence + size(guidance)
+    used, under = fence + size(guidance), ""
     for section in sections:
-        heading = [section.heading] if section.heading else []
+        headings = list(filter(None, (section.under, section.heading)))
         for place, line in enumerate(section.lines):
-            added = [line] if place else [*heading, line]
+            added = [line] if place else [*(heading for heading in headings if heading != under), line]
             if (used := used + sum(map(size, added))) > PART_BYTES:
-                added = [*heading, line]
+                added = [*headings, line]
                 used = fence + sum(map(size, added))
                 parts.append([])
             parts[-1] += added
+            under = section.under
     first, *others = (fenced(lines) if lines else "" for lines in parts)
     return tuple(filter(None, (f"{first}\n{guidance}".strip(), *others)))
 

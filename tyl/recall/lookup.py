@@ -10,6 +10,7 @@ from tyl.host.messages import one_line
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, Scope, visible_to
 from tyl.vault.notes.links import link_key
+from tyl.vault.notes.names import short_name
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note, Status
 from tyl.vault.vault import Caller
 
@@ -56,6 +57,7 @@ def look_up(index: Index, scope: Scope, wanted: str) -> Note:
         [note for note in named if f"/{_folded(note.path)}".endswith(f"/{_folded(path)}")],
         index.keyed("title", wanted.casefold()),
         index.keyed("alias", wanted.casefold()),
+        [] if named else _short_named(index, wanted),
     )
     for tier in tiers:
         candidates = [note for note in tier if index.admits(scope, note)]
@@ -68,6 +70,12 @@ def look_up(index: Index, scope: Scope, wanted: str) -> Note:
                 f"{len(candidates)} notes fit {one_line(wanted, 80)!r}; name one by its path: {paths}"
             )
     raise _miss(index, scope, wanted)
+
+
+def _short_named(index: Index, wanted: str) -> list[Note]:
+    """As the primer names them."""
+    paths = [path for _, path in index.keys("title")] if short_name(f"-{wanted}") == wanted else []
+    return [note for path in paths if path.endswith(f"-{wanted}.md") and (note := index.note(path))]
 
 
 def _miss(index: Index, scope: Scope, wanted: str) -> NoteLookupError:

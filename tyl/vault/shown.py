@@ -16,6 +16,7 @@ _BYTES_PER_TOKEN = 4
 class Occasion(StrEnum):
     PRIMER = "primer"
     PROMPT = "prompt"
+    NAMED = "named"  # with a prompt, but only by title and name
     FILE = "file"
     FAILURE = "failure"
     TRIGGER = "trigger"
@@ -66,8 +67,11 @@ def compacted_at(vault: Vault, session: str, subagent: str = "") -> float:
     return max((shown.time for shown in compactions if shown.subagent == subagent), default=0)
 
 
-def in_context(vault: Vault, session: str, subagent: str = "") -> set[str]:
-    """The paths of the notes that the agent, or one subagent, has been given since its last compaction."""
+def in_context(vault: Vault, session: str, subagent: str = "", *, named: bool = False) -> set[str]:
+    """The paths of the notes that the agent, or one subagent, has been given since its last compaction.
+
+    With `named`, also those of which it has only been told.
+    """
     notes: set[str] = set()
     for shown in _read(vault, session):
         if shown.subagent == subagent:
@@ -75,7 +79,7 @@ def in_context(vault: Vault, session: str, subagent: str = "") -> set[str]:
                 notes.clear()
             if shown.occasion is Occasion.WITHDRAWN:
                 notes.difference_update(shown.notes)
-            else:
+            elif named or shown.occasion is not Occasion.NAMED:
                 notes.update(shown.notes)
     return notes
 

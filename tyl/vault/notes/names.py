@@ -39,6 +39,12 @@ def new_name(title: str) -> str:
     return f"{slug(title, NAME_BYTES)}-{''.join(_RANDOM_LETTERS[byte % 32] for byte in os.urandom(6))}"
 
 
+def short_name(name: str) -> str:
+    """The random end of a name that tyl made, which stands for it where the title has just been said."""
+    end = re.search(r"-(?=[a-z]*\d)([0-9a-z]{6}|[0-9a-f]{8})$", name)
+    return end[1] if end else name
+
+
 def wikilink(name: str) -> str:
     return f"[[{name}]]"
 

@@ -133,7 +133,7 @@ def test_a_client_is_not_given_what_it_loads_but_is_warned_when_that_goes_stale(
     assert "Deploy on Fridays" in box.run("tyl", "primer", cwd=project).stdout
     box.write("auth.py", "def check_token(key):\n    return key\n", project)
     box.commit(project)
-    assert len(box.tyl("drift", cwd=project)["findings"]) == 1
+    assert {finding.get("file") for finding in box.tyl("drift", cwd=project)["findings"]} == {name, None}
     primer = box.hook("SessionStart", project, source="startup")
     assert "check_token" in primer
     assert "Fridays" not in primer

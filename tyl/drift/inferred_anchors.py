@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tyl.drift.code.anchors import COMMIT_LENGTH, locate_plainly, plain_name
+from tyl.drift.code.anchors import COMMIT_LENGTH, locate_plainly
 from tyl.drift.code.checkout import Tree, repository
 from tyl.drift.code.code_names import find_mentions
 from tyl.host.messages import progress
@@ -36,7 +36,6 @@ def _anchored(root: Path, notes: Sequence[Note]) -> list[Note]:
     mentions = [[] if note.type in CHRONICLE_TYPES else find_mentions(f"{note.title}\n{note.body}") for note in notes]
     with repository(root) as repo:
         tree, head = Tree(repo), repo.head[:COMMIT_LENGTH]
-        tree.search(filter(None, (plain_name(mention) for group in mentions for mention in group)))
         return [
             note._replace(anchors=tuple(locate_plainly(tree, named)), commit=note.commit or head)
             for note, named in progress(list(zip(notes, mentions, strict=True)), "Anchoring")

@@ -11,7 +11,6 @@ from tyl.drift.claims.markdown_lines import Block, Form, MarkdownLine, Phrase
 from tyl.drift.claims.path_claims import named_paths
 from tyl.drift.code.code_names import is_distinctive
 from tyl.drift.code.declarations import (
-    apparent_definitions,
     declares_flag,
     definitions_of,
     is_import,
@@ -54,11 +53,6 @@ def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Fla
     for one in named:
         if one.span.text not in absent:
             sound[one.line.parent].append(one)
-    unheard_of = absent - former.keys()
-    beside_absent = {one.line.parent for one in named if one.span.text in unheard_of and one.span.form is Form.QUOTED}
-    evidence.now.search(
-        one.span.text for parent in beside_absent for one in sound[parent] if is_distinctive(one.span.text)
-    )
     moved = cache(partial(_moved, evidence))
     for one in named:
         name, its_files = one.span.text, files.get(one.line, [])
@@ -99,8 +93,9 @@ def _names(line: MarkdownLine) -> Iterator[Phrase]:
 def _absent(evidence: CodeEvidence, names: set[str]) -> set[str]:
     """Those that no code has, in any of the spellings that frameworks derive from one another."""
     stems = {path.rpartition("/")[2].partition(".")[0] for path in (*evidence.files, *evidence.present.folders)}
-    absent = evidence.now.lacking(names - stems)
-    spellings = {name: _derived(name) for name in absent}
+    spellings = {name: {name} | _derived(name) for name in names - stems - evidence.now.heads.keys()}
+    # A flag that comes down to one common word is always somewhere, and costly to search for.
+    spellings = {name: words for name, words in spellings.items() if not re.fullmatch(r"--(no-)?\w+", name)}
     lacking = evidence.now.lacking({word for words in spellings.values() for word in words})
     return {name for name, words in spellings.items() if words <= lacking}
 
@@ -166,7 +161,7 @@ def _is_presented_as_ours(
     kin = {
         other.span.text for other in neighbours if other.span.form is Form.QUOTED and _are_kin(name, other.span.text)
     }
-    return len(kin) > 1 or any(apparent_definitions(evidence.now, other) for other in kin)
+    return len(kin) > 1 or not kin.isdisjoint(evidence.now.heads)
 
 
 def _are_kin(name: str, other: str) -> bool:

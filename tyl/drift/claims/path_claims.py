@@ -117,6 +117,13 @@ def _spans(line: MarkdownLine) -> Iterator[Phrase]:
                 yield span.part(found, 1)
             continue
         for word in re.finditer(r"\S+", span.text):
+            if (
+                word[0].isalpha()
+                and not word[0].endswith("file")
+                and line.block is not Block.LISTING
+                and "cd " not in line.text
+            ):
+                continue
             part = span.part(word)
             found = re.fullmatch(_PATH, part.text) if len(part.text) < 300 else None
             is_label = re.match(r"[`*]*\]\(", line.text[part.end :]) and "/" not in part.text

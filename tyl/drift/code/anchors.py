@@ -6,7 +6,6 @@ from typing import NamedTuple
 from tyl.drift.code.checkout import Tree, repository
 from tyl.drift.code.code_names import Mention, find_mentions, is_distinctive
 from tyl.drift.code.declarations import (
-    apparent_definitions,
     definitions_of,
     derived_flags,
     environment_readers,
@@ -79,13 +78,13 @@ def locate_plainly(tree: Tree, mentions: list[Mention]) -> list[str]:
     for mention in mentions:
         if paths := _paths(tree, mention):
             anchors += filter(_is_writable, paths)
-        elif name := plain_name(mention):
-            homes = outside_tests(filter(_is_writable, apparent_definitions(tree, name)))
+        elif name := _plain_name(mention):
+            homes = outside_tests(filter(_is_writable, tree.heads.get(name, ())))
             anchors += [f"{path}#{name}" for path in homes] if len(homes) <= MAX_PLACES else []
     return list(dict.fromkeys(anchors))
 
 
-def plain_name(mention: Mention) -> str:
+def _plain_name(mention: Mention) -> str:
     """Empty unless the mention is sure to be a name in code."""
     name = "".join(mention.parts[-1:])
     return (

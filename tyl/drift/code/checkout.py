@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import batched, groupby
 from pathlib import Path
 lazy from subprocess import Popen
@@ -13,10 +13,14 @@ from tyl.drift.code.verdicts import MAX_FILE_BYTES, as_text, is_comment, is_pros
 from tyl.host import git
 
 MAX_LINE_LENGTH = 500
-WORDS_PER_SEARCH = 400  # PCRE limits the size of a pattern
+WORDS_PER_SEARCH = 600  # PCRE limits the size of a pattern
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}  # a partial clone would fetch what it lacks
 
 _NEVER_CODE = (":!*.md", ":!*.mdx", ":!*.lock", ":!*-lock.*", ":!*.svg", ":!*.map")  # the bulk of `is_prose`
+_HEAD = (
+    "^([ \t]*([a-z]+([(][a-z]+[)])? )*(def|class|func|fun|fn|function|struct|enum|trait|type|interface|protocol|record"
+    "|object|module)[ *]+([(][^()]*[)] |self[.])?|(export |pub )?(const|let|var|static) )"
+)
 _WORD = re.compile(r"\w+")
 
 
@@ -54,11 +58,18 @@ class Repository:
 
     def grep(self, words: Sequence[str], *where: str) -> Iterator[tuple[str, str]]:
         """The file and the line of each match of any of these whole words."""
+        return self._grep(where, _whole_words(words), "-Fw", "\n".join(words))
+
+    def grep_pattern(self, pattern: str, *where: str) -> Iterator[tuple[str, str]]:
+        """`pattern` means the same to Perl and to POSIX."""
+        return self._grep(where, pattern, "-E", pattern)
+
+    def _grep(self, where: Sequence[str], pattern: str, plain_mode: str, plain: str) -> Iterator[tuple[str, str]]:
         grep = ("grep", "-I", "-z", "--no-line-number", "--no-column", "--no-recurse-submodules", "--no-color", "-f-")
         env = OFFLINE | {"GIT_LITERAL_PATHSPECS": "0"}
-        result = git.attempt(self.root, *grep, "-P", *where, stdin=_whole_words(words), env=env)
-        if result.status > 1:  # a git built without PCRE, which is many times slower for many words
-            result = git.attempt(self.root, *grep, "-Fw", *where, stdin="\n".join(words), env=env)
+        result = git.attempt(self.root, *grep, "-P", *where, stdin=pattern, env=env)
+        if result.status > 1:  # a git built without PCRE, which is many times slower
+            result = git.attempt(self.root, *grep, plain_mode, *where, stdin=plain, env=env)
         for row in git.decode(result.stdout).split("\n"):
             path, _, line = row.partition("\0")
             if 0 < len(line) <= MAX_LINE_LENGTH:
@@ -171,8 +182,20 @@ class Tree:
 
     def lines(self, symbol: str) -> dict[str, list[str]]:
         """The lines that hold a symbol's name, by file. Prose is left out."""
-        self.search([symbol])
+        if symbol not in self._lines:
+            self.search([symbol])
         return self._lines[symbol]
+
+    @cached_property
+    def heads(self) -> dict[str, list[str]]:
+        """By name, the files with a line that starts as its definition would. One search finds them all, unparsed."""
+        found: dict[str, list[str]] = defaultdict(list)
+        named = re.compile(rf"(?:{_HEAD}|^(?=\w+ = ))(?P<name>\w+)")
+        where = (self.commit or "--untracked", "--", *_NEVER_CODE)
+        for name, line in self.repo.grep_pattern(f"{_HEAD}|^[A-Za-z0-9_]+ = ", *where):
+            if not is_prose(path := name.removeprefix(f"{self.commit}:")) and (head := named.match(line)):
+                found[head["name"]].append(path)
+        return dict(found)
 
     def holding(self, words: Iterable[str]) -> dict[str, list[tuple[str, str]]]:
         """By word, the files and lines that hold it as it is spelled, dots and all. Prose and comments are left out."""
@@ -191,13 +214,12 @@ class Tree:
 
     def _find(self, words: Iterable[str]) -> Iterator[tuple[str, str, str]]:
         """Each word with each line that has it, outside prose."""
-        counts = cache(lambda path: not is_prose(path))
         for batch in batched(sorted(words), WORDS_PER_SEARCH, strict=False):
             # Splitting a line into words is many times quicker than trying each of hundreds.
             plain = {word for word in batch if word.isidentifier()}
             others = re.compile(_whole_words(word for word in batch if word not in plain))
             for name, line in self.repo.grep(batch, self.commit or "--untracked", "--", *_NEVER_CODE):
-                if counts(path := name.removeprefix(f"{self.commit}:")):
+                if not is_prose(path := name.removeprefix(f"{self.commit}:")):
                     found = plain.intersection(_WORD.findall(line))
                     for word in found.union(others.findall(line)) - {""} if len(plain) < len(batch) else found:
                         yield word, path, line

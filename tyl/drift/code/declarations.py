@@ -11,7 +11,6 @@ from tyl.drift.code.verdicts import block, follows_keyword, has_word, is_test, l
 
 MAX_PARSED_FILES = 24  # for one name, the likeliest first
 MAX_COMPARED = 20
-MAX_LEAD = 60  # the characters before a name in which its keyword is sought
 
 _TYPED = (
     r"\s*(?!(return|new|throw|await|else|import|using|use|from|raise|yield|case)\b)[\w@][\w\s<>\[\],.*&:?@]*[\s*&:]$"
@@ -50,17 +49,6 @@ def plain_declarations(tree: Tree, symbol: str) -> list[str]:
 def plain_definitions(tree: Tree, symbol: str) -> list[str]:
     """The files without a grammar in which a line reads like the head of a function or a type."""
     return _files(tree, symbol, lambda path, lead, rest: not grammar(path) and _defines(lead, _after_name(rest)))
-
-
-def apparent_definitions(tree: Tree, name: str) -> list[str]:
-    """The files in which a line starts as a definition of the name does."""
-
-    def is_head(line: str) -> bool:
-        lead, _, after = line.partition(name)
-        return follows_keyword(lead[-MAX_LEAD:]) or (not lead and after.lstrip().startswith(("=", ":")))
-
-    found = (path for path in tree.lines(name) if may_have_grammar(path))
-    return [path for path in found if any(is_head(line) and has_word(line, name) for line in tree.lines(name)[path])]
 
 
 def outline(path: str, source: str) -> Sequence[Definition]:

@@ -138,11 +138,13 @@ def read_file(root: Path, path: str) -> str:
         return ""
 
 
+@lru_cache(maxsize=2**15)
 def is_prose(path: str) -> bool:
     """Whether a file only talks about code, or is generated or borrowed, so that a name in it proves nothing."""
     return bool(re.search(_PROSE, path)) and not path.endswith("CMakeLists.txt")
 
 
+@lru_cache(maxsize=2**15)
 def is_test(path: str) -> bool:
     return bool(re.search(_TEST, path))
 

@@ -85,20 +85,20 @@ def test_recall_as_of_gives_what_was_known_then(laptop):
 def test_recall_as_of_replaces_only_what_differs_and_leaves_todays_index_alone(laptop, monkeypatch):
     for name in ("kept", "edited", "deleted", "renamed", "typed over", *map(str, range(20))):
         laptop.write(f"{name}.md", f"Filler {name}\n" if name.isdigit() else f"Old walrus, {name}\n")
-    commit_on(laptop, "2030-01-01")
+    commit_on(laptop, "2020-01-01")
     laptop.write("edited.md", "New walrus\n")
     laptop.write("added.md", "New walrus\n")
     (laptop.root / "deleted.md").unlink()
     (laptop.root / "renamed.md").rename(laptop.root / "moved.md")
-    commit_on(laptop, "2030-02-01")
+    commit_on(laptop, "2020-02-01")
     laptop.write("typed over.md", "New walrus\n")
     laptop.write("uncommitted.md", "New walrus\n")
     today = recall(laptop.caller(), "walrus", 10)
     read, read_note = [], reader.read_note
     monkeypatch.setattr(past_notes, "read_note", lambda path, data: read.append(path) or read_note(path, data))
-    hits = recall_as_of("2030-01-15", laptop.caller(), "walrus", 10).results
+    hits = recall_as_of("2020-01-15", laptop.caller(), "walrus", 10).results
     assert sorted(hit.name for hit in hits) == ["deleted", "edited", "kept", "renamed", "typed over"]
-    assert all(hit.snippet.startswith("Old") and hit.created == "2030-01-01" for hit in hits)
+    assert all(hit.snippet.startswith("Old") and hit.created == "2020-01-01" for hit in hits)
     assert "edited.md" in read and "7.md" not in read
     assert recall(laptop.caller(), "walrus", 10) == today
 

@@ -340,7 +340,7 @@ def test_a_partial_clone_fetches_nothing(story):
     story.git("config", "uploadpack.allowFilter", "true")
     clone = story.clone("--filter=blob:none")
     before = sorted((clone / ".git/objects/pack").iterdir())
-    assert story.fate(clone) is Fate.ABSENT
+    assert story.fate(clone) is Fate.MISSING
     assert sorted((clone / ".git/objects/pack").iterdir()) == before
 
 

@@ -14,7 +14,7 @@ import tyl
 PACKAGE = Path(tyl.__file__).parent
 # From the bottom. A module may import from its own package and from those before it.
 PACKAGES = """
-    host search vault guards drift review recall remember mind history sync sessions primer
+    host search vault guards drift review recall remember share mind history sync sessions primer
     purge importers dream export clients health output worker site mcp hooks cli __main__
 """.split()  # noqa: SIM905
 SOURCES = {

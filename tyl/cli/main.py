@@ -17,7 +17,7 @@ lazy from tyl.worker.start import start_if_asked
 
 GROUPS = {
     "Start here": ("init", "remember", "recall", "search", "last", "status"),
-    "Notes": ("show", "list", "rules", "edit", "confirm", "forget", "wander", "lint"),
+    "Notes": ("show", "list", "rules", "edit", "confirm", "forget", "share", "wander", "lint"),
     "Staying true": ("drift", "code", "dream", "review"),
     "History": ("why", "log", "undo", "purge"),
     "Machines": ("sync", "pull", "push", "conflicts", "resolve", "memo"),
@@ -97,7 +97,8 @@ def _dispatch(words: list[str]) -> int:
 
 def _parse(name: str, words: list[str]) -> argparse.Namespace:
     parser = command_parser(name)
-    args, unknown = parser.parse_known_args(words, argparse.Namespace(json=False, vault=None, used_vault=None))
+    defaults = argparse.Namespace(command=name, json=False, vault=None, used_vault=None)
+    args, unknown = parser.parse_known_args(words, defaults)
     # Any text is a query, `--no-verify` too.
     if isinstance(getattr(args, "query", None), list):
         args.query += [word for word in unknown if word != "--"]

@@ -10,7 +10,8 @@ from typing import Any
 
 from tyl.clients.markers import shell_author
 from tyl.host.errors import TylError, UsageError
-from tyl.vault.vault import Caller, find_caller
+from tyl.vault.stand_in import find_reader
+from tyl.vault.vault import Caller, find_caller, with_shared_notes
 lazy from tyl.host.messages import one_line
 lazy from tyl.output.terminal import agrees, is_interactive
 lazy from tyl.recall.answers import Filters, since_day
@@ -18,6 +19,9 @@ lazy from tyl.recall.lookup import NoteLookupError
 lazy from tyl.sessions.visits import at_its_place, hold_back_writes
 
 MAX_INPUT_BYTES = 2_000_000
+# The commands that see a project's shared notes. Those that only read need no vault for them.
+_READERS = ("recall", "search", "show", "list", "rules", "wander", "why", "primer")
+_WITH_SHARED_NOTES = (*_READERS, "remember", "edit", "confirm", "forget", "share", "lint", "code", "last")
 
 
 def parser_options(description: str, example: str) -> dict[str, Any]:
@@ -53,9 +57,11 @@ class Subcommands:
 
 def caller_of(args: argparse.Namespace) -> Caller:
     """Also notes the vault in `args`, so that the worker is started afterwards if the command asked for a job."""
-    caller = find_caller(Path.cwd(), shell_author(), args.vault)
+    caller = (find_reader if args.command in _READERS else find_caller)(Path.cwd(), shell_author(), args.vault)
     if caller.author.session and not (caller.project and caller.project.in_git):
         caller = at_its_place(caller, args.vault)
+    if args.command in _WITH_SHARED_NOTES:
+        caller = with_shared_notes(caller)
     args.used_vault = caller.vault
     return caller if caller.is_person else hold_back_writes(caller)
 

@@ -19,7 +19,7 @@ from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, visible_to
 from tyl.vault.jobs import Job, ask
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note, Source, Status
-from tyl.vault.vault import SYSTEM, Caller, Vault
+from tyl.vault.vault import SYSTEM, Caller, Vault, with_shared_notes
 lazy from tyl.drift.inferred_anchors import infer, key_to_named_code
 lazy from tyl.vault.git_log import walk
 
@@ -56,7 +56,7 @@ def stale_notes(caller: Caller, projects: tuple[str, ...] = ()) -> list[tuple[No
 
 def refresh(vault: Vault, checkout: Path) -> None:
     """The worker's job: infer anchors and reach verdicts, so that hooks find them ready."""
-    caller = Caller(vault, find_project(checkout), SYSTEM)
+    caller = with_shared_notes(Caller(vault, find_project(checkout), SYSTEM))
     scope = visible_to(caller)._replace(projects=(*caller.project_ids, ""))
     agent_updates(vault, (), quick=False)
     if caller.project and checkout != vault.root and (checkout / ".git").exists():

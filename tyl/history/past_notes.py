@@ -35,7 +35,8 @@ class Past(NamedTuple):
 def recall_as_of(
     day: str, caller: Caller, query: str, limit: int = 5, filters: Filters | None = None, *, explain: bool = False
 ) -> Recalled:
-    """Today's code says nothing of then, so drift is left out."""
+    """Today's code says nothing of then, so drift is left out, and so are the project's shared notes."""
+    caller = caller._replace(vault=Vault(caller.vault.root))
     past = known_on(caller.vault, parse_day(day))
 
     def ask(live: Index) -> Recalled:

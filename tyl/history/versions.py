@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice, takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 from tyl.host import git
 from tyl.host.errors import TylError, UsageError
 from tyl.recall.lookup import NoteLookupError, find_note
-from tyl.vault.git_log import FileChange, PastCommit, follow_renames, note_history, walk
+from tyl.vault.git_log import FileChange, PastCommit, follow_renames, note_history, shallow_commits, walk
 from tyl.vault.index.file_states import load_state
 from tyl.vault.index.freshness import peek_index
 from tyl.vault.index.queries import visible_to
@@ -74,10 +75,27 @@ def why(caller: Caller, wanted: str) -> Why:
         note = find_any_note(caller, wanted)
     except NoteLookupError as miss:
         note = miss.guessed()
+    if note.is_shared and vault.shared:
+        return _why_shared(vault.shared.root, note)
     wait_for_status = start_status(vault, note.path)
     commits = list(takewhile(lambda past: may_see(caller, past.files[0]), written_versions(vault, note.path)))
     texts = git.read_blobs(vault.root, (past.files[0].after or past.files[0].before for past in commits))
     versions = [_version(past, text or b"") for past, text in zip(credited_commits(vault, commits), texts, strict=True)]
+    return Why(note.name, note.path, note.title, bool(wait_for_status().changed), versions)
+
+
+def _why_shared(root: Path, note: Note) -> Why:
+    """From the project's history, whose trailers anyone may have written."""
+    project, path = Vault(root), Path(note.path).relative_to(root).as_posix()
+    if not (root / ".git").exists() or not git.resolve(root, "HEAD"):
+        return Why(note.name, note.path, note.title, True, [])
+    wait_for_status, cut_off = start_status(project, path), shallow_commits(root)
+    versions = [
+        Version(past.commit, past.date, file.kind, Source.TEAM, None, None, None, None, file.kind, file.path, None)
+        ._replace(author=None if past.commit in cut_off else past.author)
+        for past in note_history(project, path)
+        for file in past.files[:1]
+    ]  # fmt: skip
     return Why(note.name, note.path, note.title, bool(wait_for_status().changed), versions)
 
 

@@ -13,7 +13,19 @@ from tyl.vault import session_folders
 from tyl.vault.events import SHELL, Event, EventKind, append
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import make_session_folder
-from tyl.vault.vault import OFF, SETTINGS_FILE, Author, Caller, MemoryOffError, NoVaultError, Vault, find_caller, route
+from tyl.vault.stand_in import find_reader
+from tyl.vault.vault import (
+    OFF,
+    SETTINGS_FILE,
+    Author,
+    Caller,
+    MemoryOffError,
+    NoVaultError,
+    Vault,
+    find_caller,
+    route,
+    with_shared_notes,
+)
 lazy from tyl.remember.agent_edits import record_agent_edit
 lazy from tyl.sessions.catch_up import catch_up, follow, unfollow
 lazy from tyl.sessions.checkpoints import checkpoint_if_due
@@ -33,7 +45,7 @@ def find_listening_caller(author: Author, hook: Hook, part: int) -> Caller | Non
     if part > 1 and hook.event.kind is not EventKind.START:
         return None
     try:
-        caller = _caller(author, hook)
+        caller = with_shared_notes(_caller(author, hook))
     except NoVaultError, MemoryOffError:
         return None
     return caller if not hook.key or _is_first(caller, f"{part} {hook.key}") else None
@@ -52,7 +64,7 @@ def missing_vault(author: Author, hook: Hook) -> str:
 
 def record(caller: Caller, hook: Hook) -> None:
     event = hook.event
-    if event.kind is EventKind.START and (event.subagent or event.text == "compact"):
+    if caller.vault.is_stand_in or (event.kind is EventKind.START and (event.subagent or event.text == "compact")):
         return
     root = f"{caller.project.root}{os.sep}" if caller.project else ""
     files = tuple(file.removeprefix(root).replace(os.sep, "/") for file in event.files)
@@ -88,6 +100,8 @@ def record_vault_edits(author: Author, hook: Hook) -> str:
 def follow_up(caller: Caller, event: Event) -> None:
     if event.kind is EventKind.START and not event.subagent and event.text != "compact":
         session_started(caller)
+    elif caller.vault.is_stand_in:
+        return
     elif event.kind is EventKind.END:
         session_ended(caller)
     elif event.kind in (EventKind.STOP, EventKind.COMPACTION) and not event.subagent:
@@ -107,7 +121,7 @@ def _read_transcript(caller: Caller, hook: Hook) -> None:
 
 def _caller(author: Author, hook: Hook) -> Caller:
     """In the checkout that the session is working in. Nothing is taken from a call that touches one that is off."""
-    start = find_caller(Path(hook.started_in or hook.folder), author)
+    start = find_reader(Path(hook.started_in or hook.folder), author)
     event = hook.event
     named = paths_named(event.text, hook.folder, os.path.isdir) if event.tool in _GIVEN_FOLDERS else ()
     touched = note_visits(start, hook.folder, event.files, changed=event.changed, named=named)
@@ -119,7 +133,7 @@ def _caller(author: Author, hook: Hook) -> Caller:
         unfollow(start.vault, author.session)  # or what is said there would be captured later
         raise
     is_in_checkout = caller.project and caller.project.in_git
-    return caller if is_in_checkout or not hook.started_in else find_caller(hook.folder, author)
+    return caller if is_in_checkout or not hook.started_in else find_reader(hook.folder, author)
 
 
 def _is_vault(folder: Path) -> bool:

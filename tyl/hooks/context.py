@@ -10,7 +10,7 @@ from tyl.sessions.visits import has_just_arrived
 from tyl.vault.events import Event, EventKind
 from tyl.vault.session_folders import HELD_FILE, make_session_folder, session_folder
 from tyl.vault.shown import Occasion, in_context, primed_at, record_shown
-from tyl.vault.vault import Caller
+from tyl.vault.vault import Caller, default_root
 lazy from tyl.primer.by_file import for_files
 lazy from tyl.primer.just_in_time import for_failure, for_prompt
 lazy from tyl.primer.session_start import PART_BYTES, build_primer, greeted, project_rules, subagent_rules
@@ -64,7 +64,8 @@ def account(caller: Caller, event: Event, given: HookContext | None) -> None:
 def _primer(caller: Caller, event: Event, part: int) -> HookContext:
     look_ahead(caller.vault)
     compacted = event.text == "compact"
-    primer = subagent_rules(caller) if event.subagent else build_primer(caller, after_compaction=compacted)
+    only_rules = event.subagent or caller.vault.is_stand_in
+    primer = subagent_rules(caller) if only_rules else build_primer(caller, after_compaction=compacted)
     # The greeting tells its news only once, so not where no person would see it.
     if part == 1 and not (event.scripted or event.subagent or compacted):
         primer = greeted(caller, primer, *_about_the_project(caller))
@@ -87,6 +88,8 @@ def _about_the_project(caller: Caller) -> list[str]:
     """What the user has to decide."""
     if not (project := caller.project):
         return []
+    if caller.vault.is_stand_in:
+        return [f"there is no vault at {default_root()}, so only the team's notes are served (`tyl init` makes one)"]
     asked = peek_index(caller.vault, lambda index: question(index, project)) if project.in_git else ""
     return list(filter(None, (check_hold(caller.vault, project), asked)))
 

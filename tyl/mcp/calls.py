@@ -22,7 +22,8 @@ from tyl.sessions.catch_up import catch_up, wait_for_call
 from tyl.sessions.visits import at_its_place, hold_back_writes
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import current_session, latest_session
-from tyl.vault.vault import Author, Caller, find_caller
+from tyl.vault.stand_in import find_reader
+from tyl.vault.vault import Author, Caller, with_shared_notes
 from tyl.worker.start import start_if_asked
 
 
@@ -42,9 +43,9 @@ def call(
         if tool is None:
             raise UsageError(f"There is no tool {params.name!r}; choose from {', '.join(TOOLS)}.")
         arguments = _checked(tool, params.arguments or {})
-        start = find_caller(_still_there(folders), Author(Source.AGENT, client), chosen_vault)
+        start = find_reader(_still_there(folders), Author(Source.AGENT, client), chosen_vault)
         start = start._replace(author=start.author._replace(session=_session(start, params)))
-        caller = hold_back_writes(at_its_place(start, chosen_vault))
+        caller = with_shared_notes(hold_back_writes(at_its_place(start, chosen_vault)))
         if "quote" in arguments:
             _catch_up(caller, params)
         report = TOOLS[tool.name](caller, arguments)
@@ -61,7 +62,8 @@ def call(
 def rules(client: str, folder: Path, chosen_vault: str | None) -> str:
     """For a client that has no hooks to give it a primer. A tool call reports whatever keeps them from being read."""
     try:
-        return "\n".join(subagent_rules(find_caller(folder, Author(Source.AGENT, client), chosen_vault)).parts)
+        caller = find_reader(folder, Author(Source.AGENT, client), chosen_vault)
+        return "\n".join(subagent_rules(with_shared_notes(caller)).parts)
     except Exception as error:  # noqa: BLE001
         if not isinstance(error, TylError):
             failures.record("MCP server", error)

@@ -10,6 +10,7 @@ from tyl.drift.findings import Finding, FindingKind, endings, summed_up
 from tyl.drift.stale_lines import StaleLine
 from tyl.host.messages import command_line, one_line
 from tyl.output.terminal import styled
+from tyl.share.agents_block import BEGIN
 from tyl.vault.vault import Vault
 lazy from tyl.vault.index.freshness import read_index
 lazy from tyl.vault.notes.header import cut
@@ -86,6 +87,8 @@ def _escaped(text: str, also: str = "") -> str:
 
 
 def _step(finding: StaleLine) -> str:
+    if finding.mention == BEGIN:
+        return "Run `tyl share`, which writes it anew."
     if finding.replacement:
         return f"Write `{finding.replacement}` in place of `{finding.written}`."
     if finding.successor:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tyl.drift.checks import check_notes
 from tyl.drift.findings import Finding, FindingKind, summed_up
+from tyl.host.messages import one_line
 from tyl.vault.index.queries import Index, Scope
 from tyl.vault.notes.conflict_markers import CONFLICT_MARKERS
 from tyl.vault.notes.note import Note, Status
@@ -34,7 +35,11 @@ def _warnings(index: Index, scope: Scope, note: Note, findings: Sequence[Finding
     else:
         for other in (*index.linked(note, "contradicts"), *index.backlinks(note, "contradicts")):
             if other.status is Status.CURRENT and index.admits(scope, other):
-                warnings.append(f"This note and [[{other.name}]] contradict each other; `tyl conflicts` shows both.")
+                way = "the user's own note wins" if note.is_shared != other.is_shared else "`tyl conflicts` shows both"
+                warnings.append(f"This note and [[{other.name}]] contradict each other; {way}.")
+        for old in index.linked(note, "supersedes") if index.vault.shared and not note.is_shared else ():
+            if old.is_shared and index.replacement(old, scope).path == note.path:
+                warnings.append(f'The team\'s note says "{one_line(old.title, 120)}", but this one wins for this user.')
     if any(problem.message == CONFLICT_MARKERS for problem in note.problems):
         warnings.append("This note has an unfinished git merge in it; only one side is shown.")
     return tuple(dict.fromkeys(warnings))

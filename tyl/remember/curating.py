@@ -84,6 +84,7 @@ def forget(caller: Caller, wanted: str, quote: str = "") -> Curated:
     """An agent needs the user's words to forget a note of theirs. A rule's twins go too, but not a wider one."""
     with writing(caller.vault):
         note = find_note(caller, wanted)
+        caller.vault.file(note.path)  # refuses a shared note
         is_asked = not caller.is_person and note.type != "identity" and bool(find_said(caller, quote))
         if not is_asked and not may_change(caller, note):
             if quote and note.type != "identity":
@@ -93,7 +94,7 @@ def forget(caller: Caller, wanted: str, quote: str = "") -> Curated:
         if is_asked and note.type == "rule":
             same = read_index(caller.vault, lambda index: twins(index, injectable(caller), note))
         wider = [twin for twin in same if note.project and not twin.project]
-        gone = [note, *(twin for twin in same if twin not in wider)]
+        gone = [note, *(twin for twin in same if twin not in wider and not twin.is_shared)]
         back = [old for old in _replaced_by(caller, note) if note.is_heard and not same_words(old.body, note.body)]
         files: dict[str, str | None] = {**_restored(caller, back), **dict.fromkeys(each.path for each in gone)}
         if caller.is_person or is_asked:

@@ -127,13 +127,15 @@ def _repeating(draft: Draft, note: Note, superseded: tuple[Note, ...]) -> Matche
     is_wider = draft.is_global or (draft.everywhere and note.text("everywhere") != UNCHECKED)
     if draft.is_heard and (becomes_a_rule or (is_wider and note.project)):
         return Matches(superseded=(note, *superseded))
-    return Matches(note, None, superseded)
+    return Matches(None if note.is_shared and superseded else note, None, superseded)
 
 
 def _amending(draft: Draft, note: Note) -> Matches:
     """What was heard goes into a note of its own, so that the user's can come back if it was misheard."""
     is_advice = note.type not in (*NEVER_MATCHED, "identity")
-    if draft.is_heard and is_advice and (note.source is Source.USER or _is_out_of_reach(draft, note)):
+    if note.is_shared or (
+        draft.is_heard and is_advice and (note.source is Source.USER or _is_out_of_reach(draft, note))
+    ):
         return Matches(superseded=(note,))
     return Matches(amended=note)
 

@@ -116,6 +116,8 @@ def retired(caller: Caller, new: Note, replaced: Sequence[Note]) -> dict[str, st
     """A project's exception to a wider note replaces it in that project only, through its `supersedes` alone."""
 
     def is_covered(old: Note) -> bool:
+        if old.is_shared:  # it stays as it is for the rest of the team
+            return False
         if new.text("everywhere") == UNCHECKED:
             return old.project in caller.serving_ids
         return bool(old.project) or not new.project
@@ -169,6 +171,8 @@ def _save(caller: Caller, draft: Draft, matches: Matches, anchors: Mapping[str, 
             return _amended(caller, draft, standing, matches.amended, anchors)
         return _created(caller, draft, standing, matches.superseded, anchors)
 
+    if matches.repeated and matches.repeated.is_shared:
+        return _saved(Action.UNCHANGED, matches.repeated)._replace(notices=("The team's notes already say this.",))
     write = prepared(draft, _standing(caller, draft))
     is_unchanged = write.was and write.text == caller.vault.read(write.was.path)
     if matches.repeated and (is_unchanged or (draft.is_heard and matches.repeated.source is Source.USER)):
@@ -204,7 +208,7 @@ def _created(
     project = None if draft.everywhere else caller.project
     created = str(draft.properties.get("created", ""))
     path = new_path(caller, draft.type, draft.title, project.name if project else "", created)
-    kept = () if draft.supersedes else replaced  # of a note that was only amended
+    kept = [old for old in replaced if not draft.supersedes and not old.is_shared]  # of a note that was only amended
     header = {
         "type": draft.type,
         "title": draft.title,

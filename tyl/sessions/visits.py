@@ -65,7 +65,7 @@ def at_its_place(start: Caller, chosen_vault: str | None = None) -> Caller:
     place = next((visit for visit in reversed(visits) if visit.followed and os.path.isdir(visit.root)), None)
     project = place and find_project(Path(place.root))
     # One that was started in a checkout is not led out of its project by a session that was taken for its own.
-    if not project or not _follows(start.project, project, worked=True):
+    if not project or not _follows(start.project, project, worked=True) or start.vault.is_stand_in:
         return start
     caller = caller_in(project, start.author, chosen_vault)
     if caller.vault.root != start.vault.root:

@@ -26,7 +26,7 @@ from tyl.vault.held_notes import hold_together, unmark
 from tyl.vault.notes.note import Source
 from tyl.vault.notes.writer import with_body, with_properties
 from tyl.vault.purge_marks import RESTORES
-from tyl.vault.vault import FORMAT, USER, Author, Vault
+from tyl.vault.vault import FORMAT, USER, Author, NoVaultError, Vault
 from tyl.vault.working_tree import obstacle, status
 lazy from tyl.vault.overwritten_saves import made_again
 
@@ -114,6 +114,8 @@ def waiting_saves(vault: Vault) -> list[Path]:
 @contextmanager
 def writing(vault: Vault) -> Iterator[None]:
     """Be the only writer. Hold this around a read, a change and its save."""
+    if vault.is_stand_in:
+        raise NoVaultError("There is no vault, so the team's notes are only read; `tyl init` makes one to save in.")
     if (found := vault.settings.get("format", FORMAT)) > FORMAT:
         raise TylError(f"This vault has format {found} and this tyl writes format {FORMAT}; upgrade tyl to change it.")
     with locked(vault.state / local_state.WRITE_LOCK) as is_outermost:

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from datetime import datetime
 from itertools import islice, takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 from tyl.host import git
@@ -109,6 +110,14 @@ def walk(
             while (word := next(words, "").lstrip("\n")).startswith(":"):
                 files.append(file_change(word, words))
             yield _commit(*head, tuple(files))._replace(author=author, address=address)
+
+
+def shallow_commits(root: Path) -> list[str]:
+    """Those at which a clone's history is cut off, and which therefore seem to have added every file."""
+    try:
+        return (git.common_folder(root) / "shallow").read_text().split()
+    except OSError:
+        return []
 
 
 def messages(vault: Vault, *revisions: str, paths: Iterable[str] = ()) -> dict[str, str]:

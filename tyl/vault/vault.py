@@ -17,10 +17,11 @@ from tyl.host import git, local_state
 from tyl.host.addresses import canonical, is_address, names_its_host, path_of, remote_id
 from tyl.host.clones import known_clones, main_checkout
 from tyl.host.errors import TylError
-from tyl.host.files import is_plain
+from tyl.host.files import cache_folder, is_plain
 from tyl.host.projects import Project, find_project, projects_called
 from tyl.host.settings import Settings, machine_settings
-from tyl.vault.notes.note import NO_PROJECT, Source
+from tyl.vault.notes.note import NO_PROJECT, Source, layer_of
+from tyl.vault.shared_notes import SharedFolder, shared_folder
 
 FORMAT = 1
 SETTINGS_FILE = "tyl.toml"
@@ -47,6 +48,7 @@ class Vault:
         self.settings = Settings(root / SETTINGS_FILE)
         self.local = Settings(self.state / local_state.SETTINGS)
         self.withholding: Callable[[], Project | None] = lambda: None  # the project that holds back an asking agent
+        self.shared: SharedFolder | None = None  # the notes that are layered over it for this reader
 
     @property
     def machine(self) -> str:
@@ -79,6 +81,10 @@ class Vault:
         with suppress(OSError):
             system = Path("/etc/machine-id").read_bytes()
         return f"{self.root.stat().st_ino:x}-{crc32(system):08x}"
+
+    @property
+    def is_stand_in(self) -> bool:
+        return self.root == stand_in_root()
 
     @property
     def main(self) -> str:
@@ -122,7 +128,7 @@ class Vault:
 
     def is_private(self, path: str) -> bool:
         """Whether `path` is in an adopted vault's own folders, which tyl only searches, and only for a person."""
-        return not f"{path}/".startswith(self._included)
+        return not f"{path}/".startswith(self._included) and not layer_of(path)
 
     def require_included(self, path: str) -> None:
         if self.is_private(path):
@@ -130,6 +136,8 @@ class Vault:
 
     def file(self, path: str) -> Path:
         """The file at a vault path, which may not lead outside the vault, into `.git`, or through a symlink."""
+        if layer_of(path):
+            raise TylError(f"{path} is the team's; change or delete that file in the project, then run `tyl share`.")
         file = self.root / path
         parts = path.lower().replace("\\", "/").split("/")
         if ".git" in parts or Path(path).anchor or not is_plain(file):
@@ -281,6 +289,10 @@ def configured_root() -> Path:
     return from_home(machine_settings().get("vault", "") or DEFAULT_VAULT)
 
 
+def stand_in_root() -> Path:
+    return cache_folder().resolve() / "no-vault"
+
+
 def default_root() -> Path:
     return absolute(named) if (named := os.environ.get("TYL_VAULT")) else configured_root()
 
@@ -310,6 +322,12 @@ def find_caller(folder: Path, author: Author, chosen_vault: str | None = None) -
 def caller_in(project: Project | None, author: Author, chosen_vault: str | None = None) -> Caller:
     vault = find_vault(chosen_vault, project)
     return Caller(vault, None if project and project.root == vault.root else project, author)
+
+
+def with_shared_notes(caller: Caller) -> Caller:
+    """From here on, every read of the index also sees the project's `.tyl/`. What fills the vault goes without."""
+    caller.vault.shared = shared_folder(caller.project)
+    return caller
 
 
 def project_named(vault: Vault, id: str, folder: str = "") -> Project:

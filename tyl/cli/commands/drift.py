@@ -16,9 +16,10 @@ from tyl.drift.stale_lines import StaleLine, check_files, fix_files
 from tyl.host import git
 from tyl.host.errors import UsageError
 from tyl.host.messages import counted
-from tyl.host.projects import find_project
+from tyl.host.projects import Project, find_project
 from tyl.output.drift_reports import annotations, file_problems, listed, note_problems
 from tyl.output.terminal import Report
+from tyl.share.shared_drift import renew_block, shared_files, with_block_checked
 from tyl.vault.vault import Caller, MemoryOffError, NoVaultError
 lazy from tyl.drift.checks import check_all
 lazy from tyl.review.repairs import is_a_swap, propose_repairs
@@ -47,10 +48,14 @@ def run(args: Namespace) -> Report:
     if args.here and caller and not caller.project:
         raise UsageError("--here needs a project; run it from the project's folder.")
     paths = [os.path.abspath(file) for file in args.files] or (instruction_files(root) if root else [])
-    lines = check_files(root, paths) if root else []
+    whole = project if root and not args.files else None
+    paths += shared_files(whole) if whole else []
+    lines = _stale_lines(root, paths, whole) if root else []
     fixed = fix_files(root, lines) if root and args.fix else []
-    if root and fixed:
-        lines = check_files(root, paths)
+    if root and (fixed or (args.fix and whole and lines)):
+        if whole:
+            renew_block(whole)
+        lines = _stale_lines(root, paths, whole)
     projects = caller.project_ids if caller and args.here else ()
     of_notes = check_all(caller, projects) if caller else []
     findings = [finding for finding in of_notes if finding.kind not in NOTICES]
@@ -76,6 +81,11 @@ def run(args: Namespace) -> Report:
         summary.append("`tyl drift --propose` drafts the repairs.")
     parts.append("\n".join([*summary, _SHALLOW] if is_shallow else summary))
     return Report(data, "\n\n".join(filter(None, parts)), int(args.check and bool(lines or findings)))
+
+
+def _stale_lines(root: Path, paths: Sequence[str], whole: Project | None) -> list[StaleLine]:
+    lines = check_files(root, paths)
+    return with_block_checked(whole, lines) if whole else lines
 
 
 def _caller(args: Namespace, *, is_needed: bool) -> Caller | None:

@@ -59,6 +59,19 @@ def is_current(vault: Vault, state: IndexState, tree: WorkingTree) -> bool:
     )
 
 
+def has_layer(index: Index) -> bool:
+    """Whether it has read the reader's shared notes since the project's last commit or switch of branch."""
+    shared = index.vault.shared
+    return shared is None or index.layers().get(shared.path) == shared.stamp()
+
+
+def is_layer_current(index: Index) -> bool:
+    if (shared := index.vault.shared) is None:
+        return True
+    read = {path: signed.partition("\n")[0] for path, signed in index.signatures_under(shared.path).items()}
+    return has_layer(index) and read == shared.files().signatures
+
+
 def signature(vault: Vault, path: str) -> str:
     """ABSENT for anything but a plain file: a symlink could lead outside the vault."""
     return files.signature(f"{vault.root}/{path}", plain_only=True)

@@ -20,15 +20,16 @@ from tyl.host.projects import head_mark
 from tyl.search.documents import VERSION as SEARCH_VERSION
 from tyl.search.documents import DamagedError
 from tyl.search.search_model import current_model
-from tyl.vault.index.file_states import despite_damage, is_current, load_state, signature
+from tyl.vault.index.file_states import despite_damage, has_layer, is_current, is_layer_current, load_state, signature
 from tyl.vault.index.queries import Index
 from tyl.vault.vault import MAILMAP, Vault
 from tyl.vault.working_tree import drop_status, start_status, take_status
 lazy from tyl.search.rebuilding import rebuilding_if_damaged
 lazy from tyl.vault.commits import restore_saves
+lazy from tyl.vault.index.layering import update_layer
 lazy from tyl.vault.index.updating import create_index, update
 
-VERSION = 6  # raise it when the catalog or the note reader would index a note differently
+VERSION = 7  # raise it when the catalog or the note reader would index a note differently
 KEPT_BUILDS = 2  # so that two programs with different models do not rebuild in turns
 HURRIED_FILES = 1000
 HURRIED_WAIT_SECONDS = 3
@@ -45,7 +46,7 @@ def read_index[Answer](vault: Vault, query: Callable[[Index], Answer], *, hurrie
     """
     folder = index_folder(vault)
     with suppress(*_DAMAGE, OSError), closing(Index(vault, folder, current_model())) as index:
-        if (state := load_state(index)) and state.stamp == head_mark(vault.root):
+        if (state := load_state(index)) and state.stamp == head_mark(vault.root) and is_layer_current(index):
             is_up_to_date = partial(despite_damage, vault, take_status(vault), partial(is_current, vault, state))
             try:
                 answer = query(index)
@@ -69,7 +70,7 @@ def read_index[Answer](vault: Vault, query: Callable[[Index], Answer], *, hurrie
 def peek_index[Answer](vault: Vault, query: Callable[[Index], Answer]) -> Answer | None:
     """Ask without starting git, so without seeing uncommitted edits. None if there was a commit since indexing."""
     with suppress(*_DAMAGE), closing(Index(vault, index_folder(vault), None)) as index:
-        if (state := load_state(index)) and state.stamp == head_mark(vault.root):
+        if (state := load_state(index)) and state.stamp == head_mark(vault.root) and has_layer(index):
             return query(index)
     return None
 
@@ -140,3 +141,5 @@ def _update(vault: Vault, folder: Path, hurried: bool) -> None:
     with closing((Index if state else create_index)(vault, folder, current_model())) as index:
         most = HURRIED_FILES if hurried else None
         despite_damage(vault, start_status(vault), lambda tree: update(index, state, tree, stamped, asked_ns, most))
+        if vault.shared and not is_layer_current(index):
+            update_layer(index, vault.shared)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+lazy from zlib import crc32
 
 from tyl.host import local_state
 from tyl.host.files import write_atomic
@@ -16,13 +17,15 @@ lazy from tyl.vault.index.queries import Index
 
 def kept_listing(vault: Vault, file: Path, listing: Callable[[Index], str]) -> str | None:
     """Good until a commit, or a change to the settings or the index. None while the index is behind."""
-    head = head_mark(vault.root)
+    head, index = head_mark(vault.root), vault.state / local_state.INDEX
+    if vault.shared:  # each checkout has its own
+        head += f"{vault.shared.path} {vault.shared.stamp()}"
+        file = index / "listings" / f"{file.name}-{crc32(vault.shared.path.encode()):08x}"
     with suppress(OSError, ValueError, LookupError):
         first_line, _, text = file.read_bytes().decode().partition("\n")
         header = json.loads(first_line)
         if header["tip"] == head and all(_signature(source) == seen for source, seen in header["sources"].items()):
             return text
-    index = vault.state / local_state.INDEX
     watched = (vault.root / SETTINGS_FILE, index, *index.glob("*/catalog*"))
     sources = {str(source): _signature(source) for source in watched}
     if (fresh := peek_index(vault, listing)) is not None:

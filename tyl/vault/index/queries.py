@@ -10,7 +10,18 @@ from typing import NamedTuple
 from tyl.search.documents import Filter, Match
 from tyl.search.search_model import SearchModel
 from tyl.vault.notes.links import link_key, resolve_link
-from tyl.vault.notes.note import CHRONICLE_TYPES, PEOPLE_TYPES, RELATIONS, Evidence, Link, Note, Problem, Source, Status
+from tyl.vault.notes.note import (
+    CHRONICLE_TYPES,
+    PEOPLE_TYPES,
+    RELATIONS,
+    Evidence,
+    Link,
+    Note,
+    Problem,
+    Source,
+    Status,
+    layer_of,
+)
 from tyl.vault.vault import Caller, Vault, switched_off
 lazy from tyl.search.engine import Engine
 
@@ -42,7 +53,7 @@ class Scope(NamedTuple):
     off: bool = True  # also the notes of projects that are off
     since: str = ""  # created on this day or later
 
-    def as_filter(self, off: Iterable[str] = ()) -> Filter:
+    def as_filter(self, off: Iterable[str] = (), other_layers: Iterable[str] = ()) -> Filter:
         wanted = [
             *(("tag", (tag,)) for tag in self.tags),
             ("project", self.projects),
@@ -53,6 +64,7 @@ class Scope(NamedTuple):
         ]
         unwanted = [_facet("type", name) for name in self.without_types]
         unwanted += [_facet("project", name) for name in sorted(off)]
+        unwanted += [_facet("layer", folder) for folder in other_layers]
         unwanted += [] if self.private else [PRIVATE]
         unwanted += [] if self.people else [_facet("federation", "people")]
         groups = tuple(tuple(_facet(key, value) for value in values) for key, values in wanted if values)
@@ -70,6 +82,7 @@ class Index:
 
     def __init__(self, vault: Vault, folder: Path, model: SearchModel | None) -> None:
         self.vault, self.folder, self.model = vault, folder, model
+        self._seen = ("", vault.shared.path) if vault.shared else ("",)
         self.db = sqlite3.connect(folder / "catalog.sqlite", timeout=60)
         self.db.execute("PRAGMA synchronous = OFF")
 
@@ -121,7 +134,19 @@ class Index:
 
     def projects(self) -> list[str]:
         """Their ids, in lower case."""
-        return [name for (name,) in self.db.execute("SELECT DISTINCT project FROM notes WHERE project != ''")]
+        where, values = self._in_sight()
+        rows = self.db.execute(f"SELECT DISTINCT project FROM notes WHERE project != '' AND {where}", values)
+        return [name for (name,) in rows]
+
+    def layers(self) -> dict[str, str]:
+        """Each checkout's folder of shared notes, with its stamp when it was last read."""
+        return dict(self.db.execute("SELECT folder, stamp FROM layers"))
+
+    def signatures_under(self, layer: str) -> dict[str, str]:
+        rows = self.db.execute(
+            "SELECT path, signature FROM files WHERE path > ? AND path < ?", (layer, layer[:-1] + "0")
+        )
+        return {path: signed for path, signed in rows if layer_of(path) == layer}
 
     def admits(self, scope: Scope, note: Note) -> bool:
         is_hidden = not scope.off and note.project.lower() in self._off
@@ -138,22 +163,24 @@ class Index:
         return self._select("WHERE path IN (SELECT path FROM keys WHERE kind = ? AND key = ?)", kind, _text(key))
 
     def paths_keyed(self, kind: str, key: str) -> list[str]:
-        return [
-            path for (path,) in self.db.execute("SELECT path FROM keys WHERE kind = ? AND key = ?", (kind, _text(key)))
-        ]
+        rows = self.db.execute("SELECT path FROM keys WHERE kind = ? AND key = ?", (kind, _text(key)))
+        return [path for (path,) in rows if self._sees(path)]
 
     def keys(self, kind: str) -> list[tuple[str, str]]:
         """Every key of one kind, such as `glob` or `alias`, with its note's path."""
-        return self.db.execute("SELECT key, path FROM keys WHERE kind = ?", (kind,)).fetchall()
+        rows = self.db.execute("SELECT key, path FROM keys WHERE kind = ?", (kind,))
+        return [(key, path) for key, path in rows if self._sees(path)]
 
     def files_named(self, target: str) -> list[str]:
         """The notes and attachments that a link to `target` could mean."""
         rows = self.db.execute("SELECT path FROM files WHERE key = ?", (_text(link_key(target)),))
-        return [path for (path,) in rows]
+        return [path for (path,) in rows if self._sees(path)]
 
     def resolve(self, target: str, from_path: str) -> str | None:
-        """The path that a link leads to."""
-        return resolve_link(target, from_path, self.files_named(target))
+        """The path that a link leads to. One in a shared note never leads into the vault."""
+        named, layer = self.files_named(target), layer_of(from_path)
+        beside = [path for path in named if layer_of(path) == layer]
+        return resolve_link(target, from_path, beside if beside or layer else named)
 
     def linked(self, note: Note, relation: str | None = None) -> list[Note]:
         """The notes that `note` links to: all, or through one relation."""
@@ -186,7 +213,7 @@ class Index:
 
     def replacement(self, note: Note, scope: Scope) -> Note:
         """The end of the chain of notes in scope that supersede `note`; itself if there is none."""
-        chain = [note]
+        chain = [self._own_copy(note, scope) if note.is_shared else note]
         while newer := [
             other
             for other in self.backlinks(chain[-1], "supersedes")
@@ -199,6 +226,12 @@ class Index:
             chain.append(newest)
         return chain[-1]
 
+    def _own_copy(self, shared: Note, scope: Scope) -> Note:
+        """A note that the user has shared and also kept counts once, as theirs."""
+        kept = (self.note(path) for path in self.files_named(shared.path) if not layer_of(path))
+        scope = scope._replace(statuses=(Status.CURRENT, Status.SUPERSEDED))
+        return next((own for own in kept if own and own.body == shared.body and self.admits(scope, own)), shared)
+
     def recency(self, note: Note) -> tuple[str, int]:
         """Sorts notes by age, also those of one day."""
         row = self.db.execute("SELECT modified FROM notes WHERE path = ?", (note.path,)).fetchone()
@@ -208,7 +241,8 @@ class Index:
         """These projects' notes that have no `anchors` of their own, and none inferred since they last changed."""
         marks = ",".join("?" * len(project_ids))
         names = (_text(name.lower()) for name in project_ids)
-        return self._select(f"WHERE unanchored AND project IN ({marks}) LIMIT ?", *names, limit)
+        where, values = self._in_sight()
+        return self._select(f"WHERE unanchored AND project IN ({marks}) AND {where} LIMIT ?", *names, *values, limit)
 
     def is_unanchored(self, path: str) -> bool:
         return bool(self.db.execute("SELECT 1 FROM notes WHERE path = ? AND unanchored", (path,)).fetchone())
@@ -234,10 +268,17 @@ class Index:
         return switched_off(self.vault, self.projects)
 
     def _filter(self, scope: Scope) -> Filter:
-        return scope.as_filter(() if scope.off else self._off)
+        return scope.as_filter(() if scope.off else self._off, [each for each in self.layers() if not self._sees(each)])
+
+    def _sees(self, path: str) -> bool:
+        return layer_of(path) in self._seen
+
+    def _in_sight(self) -> tuple[str, list[str]]:
+        return _where(everything := Scope(private=True), self._filter(everything))
 
     def _select(self, clause: str, *values: object) -> list[Note]:
-        return [unpack(record) for (record,) in self.db.execute(f"SELECT record FROM notes {clause}", values)]
+        rows = self.db.execute(f"SELECT path, record FROM notes {clause}", values)
+        return [unpack(record) for path, record in rows if self._sees(path)]
 
 
 def anchor_keys(note: Note) -> list[tuple[str, str, str]]:
@@ -311,6 +352,7 @@ def facets(note: Note, private: bool) -> tuple[str, ...]:
         _facet("source", note.source),
         *(_facet("tag", tag) for tag in sorted(tags)),
         *(_facet("federation", name) for name in sorted(federations)),
+        *([_facet("layer", layer_of(note.path))] if note.is_shared else []),
         *([PRIVATE] if private else []),
     )
 

@@ -4,6 +4,9 @@ CREATE TABLE state (value TEXT NOT NULL);
 CREATE TABLE files (path TEXT PRIMARY KEY, key TEXT NOT NULL, signature TEXT NOT NULL) WITHOUT ROWID;
 CREATE INDEX files_by_key ON files (key);
 
+-- The `.tyl/` folders of checkouts, whose notes are here under their whole paths.
+CREATE TABLE layers (folder TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
+
 CREATE TABLE notes (
     path TEXT NOT NULL UNIQUE,
     type TEXT NOT NULL,

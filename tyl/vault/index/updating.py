@@ -28,8 +28,8 @@ from tyl.vault.index.file_states import (
 from tyl.vault.index.queries import Index, anchor_keys, facets, pack
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.links import link_key
-from tyl.vault.notes.note import PEOPLE_TYPES, TRIGGER_KEYS, Note, Problem, Status
-from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note
+from tyl.vault.notes.note import PEOPLE_TYPES, TRIGGER_KEYS, Note, Status
+from tyl.vault.notes.reader import read_note_file
 from tyl.vault.notes.words import gist
 from tyl.vault.purged_notes import purged_notes
 from tyl.vault.team import Committer, committers, crediting, other_people
@@ -131,7 +131,7 @@ def _suspects(index: Index, old: IndexState | None, tree: WorkingTree) -> set[st
         )
         if diff.status == 0:  # else history was rewritten, and the old commit is gone
             return {*filter(is_indexed, git.fields(git.decode(diff.stdout))), *old.watched}
-    known = (path for (path,) in index.db.execute("SELECT path FROM files"))
+    known = (path for (path,) in index.db.execute("SELECT path FROM files") if is_indexed(path))
     return {*_committed(index.vault, tree.head), *known, *(old.watched if old else ())}
 
 
@@ -167,27 +167,19 @@ def _read(vault: Vault, signatures: Mapping[str, str], head: str, dated: Mapping
         if not is_inside(path.rpartition("/")[0]) and path not in committed():
             continue
         modified = int(signatures[path].partition(" ")[0])
-        note = _note(vault, path) if vault.is_note(path) else None
+        note = read_note_file(path, f"{vault.root}/{path}") if vault.is_note(path) else None
         if note and not note.created:
             day = dated[path] if path in dated and path in committed() else first_commits().get(path)
             note = note._replace(created=day or date.fromtimestamp(modified / 1e9).isoformat())
-        yield File(path, note and _not_ahead(note, modified), signatures[path], modified)
+        yield File(path, note and not_ahead(note, modified), signatures[path], modified)
 
 
-def _not_ahead(note: Note, modified: int) -> Note:
+def not_ahead(note: Note, modified: int) -> Note:
     """Another machine's clock must not make a note newer than all that the user says after it has arrived."""
     if max(note.created, note.confirmed) <= date.today().isoformat() or note.type == "journal":
         return note
     arrived = min(date.fromtimestamp(modified / 1e9), date.today()).isoformat()
     return note._replace(created=min(note.created, arrived), confirmed=min(note.confirmed, arrived))
-
-
-def _note(vault: Vault, path: str) -> Note:
-    try:
-        with open(f"{vault.root}/{path}", "rb", buffering=0) as file:
-            return read_note(path, file.read(min(os.fstat(file.fileno()).st_size, MAX_NOTE_BYTES) + 1))
-    except OSError as error:
-        return read_note(path, b"")._replace(problems=(Problem(1, f"cannot be read: {error.strerror}"),))
 
 
 def creation_dates(vault: Vault, head: str) -> dict[str, str]:

@@ -19,6 +19,7 @@ CHRONICLE_TYPES = ("session", "journal", "dream")  # records of what happened, n
 PEOPLE_TYPES = ("person", "organization")
 UNKNOWN_PROJECT = "unknown"  # searchable, but no folder has this id, so never injected
 NO_PROJECT = "home"  # of a note that was heard outside any project, until it may reach them all
+SHARED_FOLDER = ".tyl"  # in a project, for the notes that its team commits
 
 
 class Source(StrEnum):
@@ -45,6 +46,12 @@ def whose(source: str, author: str | None) -> str:
     return f"{author} of the {source}" if author else f"the {source}"
 
 
+def layer_of(path: str) -> str:
+    """The project's folder that holds a shared note, with its last slash; empty for a note of the vault."""
+    root, folder, _ = path.rpartition(f"/{SHARED_FOLDER}/")
+    return root + folder
+
+
 class Link(NamedTuple):
     target: str  # as written, without its heading, block or label; percent-escapes are decoded
     line: int
@@ -60,7 +67,7 @@ class Problem(NamedTuple):
 class Note(NamedTuple):
     """Dates are `YYYY-MM-DD`, and what is absent is empty."""
 
-    path: str  # from the vault's root, with forward slashes
+    path: str  # from the vault's root, with forward slashes; of a shared note, the whole path
     name: str
     title: str
     body: str = ""  # with "\n" line ends, and without conflict markers
@@ -90,6 +97,11 @@ class Note(NamedTuple):
     def whose(self) -> str:
         """What follows "from"."""
         return whose(self.source, self.author)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether its file is in a project, and not in the vault."""
+        return bool(layer_of(self.path))
 
     @property
     def is_starter(self) -> bool:

@@ -1,5 +1,6 @@
 """Read any bytes as a note. Whatever is wrong with them becomes one of the note's problems."""
 
+import os
 import re
 from collections.abc import Mapping
 from datetime import date
@@ -65,6 +66,14 @@ def read_note(path: str, data: bytes) -> Note:
         properties=header.properties,
         **fields,
     )
+
+
+def read_note_file(path: str, file: str) -> Note:
+    try:
+        with open(file, "rb", buffering=0) as opened:
+            return read_note(path, opened.read(min(os.fstat(opened.fileno()).st_size, MAX_NOTE_BYTES) + 1))
+    except OSError as error:
+        return read_note(path, b"")._replace(problems=(Problem(1, f"cannot be read: {error.strerror}"),))
 
 
 def split_header(text: str) -> tuple[Mapping[str, Any], str]:

@@ -45,7 +45,7 @@ from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index
 from tyl.vault.notes.links import link_key
 from tyl.vault.notes.names import title_of
-from tyl.vault.notes.note import RELATIONS, Note, Status
+from tyl.vault.notes.note import RELATIONS, Note, Source, Status
 from tyl.vault.notes.words import gist, same_words, words
 from tyl.vault.vault import Vault
 
@@ -140,17 +140,20 @@ def _judge(pairs: Sequence[Pair], plan: DreamPlan, asker: Asker) -> list[Pair]:
     ]
     related: list[tuple[Pair, str, list[str]]] = []
     for batch in batches[:CALLS]:
-        prompt = "".join(
-            presented(f"PAIR {number} NOTE {side}", note)
-            for number, pair in enumerate(batch, 1)
-            for side, note in zip("AB", pair.notes, strict=True)
-        )
-        if answer := asker.ask("pairs", prompt, [note for pair in batch for note in pair.notes]):
+        if answer := asker.ask("pairs", pairs_prompt(batch), [note for pair in batch for note in pair.notes]):
             related += _follow(plan, batch, answer)
     # Last, so that no link takes a note that a contradiction needs. One without room is not worth asking for again.
     for pair, reason, evidence in related:
         _offer_link(plan, pair, reason, evidence)
     return [pair for pair in pairs if not plan.is_marked(mark("judged", *pair.notes))]
+
+
+def pairs_prompt(batch: Sequence[Pair]) -> str:
+    return "".join(
+        presented(f"PAIR {number} NOTE {side}", note)
+        for number, pair in enumerate(batch, 1)
+        for side, note in zip("AB", pair.notes, strict=True)
+    )
 
 
 def _follow(plan: DreamPlan, batch: Sequence[Pair], answer: Answer) -> list[tuple[Pair, str, list[str]]]:
@@ -208,7 +211,10 @@ def _has_same_reach(pair: Pair) -> bool:
 
 
 def nominate(vault: Vault, notes: Sequence[Note]) -> list[Pair]:
-    """For each note, its nearest in the same project or among the global notes. A pair may come from both sides."""
+    """For each note, its nearest in the same project or among the global notes. A pair may come from both sides.
+
+    Where a project's shared notes are layered over the vault, its nearest among the team's.
+    """
     return read_index(vault, lambda index: [pair for note in notes for pair in _nearest(index, note)])
 
 
@@ -223,6 +229,8 @@ def overlap(one: frozenset[str], other: frozenset[str]) -> float:
 
 def _nearest(index: Index, note: Note) -> list[Pair]:
     scope = KNOWLEDGE._replace(statuses=(Status.CURRENT,), projects=("", note.project))
+    if shared := index.vault.shared:
+        scope = scope._replace(projects=(shared.project,), sources=(Source.TEAM,))
     pairs, held = [], HeldNotes(index.vault)
     for other, match in index.search(text_of(note)[:QUERY_CHARACTERS], scope, SEARCHED)[:SEARCHED]:
         # Exact duplicates have their own proposal, which may have been rejected. A note is its own duplicate.

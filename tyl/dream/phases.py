@@ -17,6 +17,7 @@ from tyl.dream.older_rules import propose_triggers
 from tyl.dream.pairs import examine, merge_duplicates
 from tyl.dream.patterns import find_patterns
 from tyl.dream.survey import Cue, Survey, survey
+from tyl.dream.team_notes import Suggestion, find_disagreements, worth_sharing
 from tyl.host import clock, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import BusyError, locked
@@ -72,6 +73,7 @@ class Dreamt(NamedTuple):
     cost: Cost
     journal: str | None = None
     pull_request: str | None = None
+    worth_sharing: Sequence[Suggestion] = ()
 
 
 def dream(caller: Caller, options: DreamOptions) -> Dreamt:
@@ -104,6 +106,8 @@ def dream(caller: Caller, options: DreamOptions) -> Dreamt:
             skipped=skipped,
             dropped=plan.dropped,
             cost=cost,
+            # Only where someone reads the report, since each is suggested once.
+            worth_sharing=worth_sharing(plan, found) if options.trigger is Trigger.COMMAND else (),
         )
         return dreamt if options.dry_run else _carry_out(plan, found, dreamt, automatic)
 
@@ -127,6 +131,7 @@ def _run_phases(caller: Caller, plan: DreamPlan, found: Survey, options: DreamOp
         _repair(caller, plan, found.cued if cued_only else None)
         merge_duplicates(plan, chosen)
         examine(plan, chosen, asker)
+        find_disagreements(plan, chosen, asker)
         find_patterns(plan, chosen, asker, options.since)
         propose_triggers(plan, chosen, asker)
     if Phase.REM in phases and asker.has_model:

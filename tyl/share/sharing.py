@@ -10,7 +10,7 @@ from tyl.host import git
 from tyl.host.errors import TylError, UsageError
 from tyl.host.files import is_plain, write_atomic
 from tyl.host.projects import Project
-from tyl.host.secrets.redact import redact
+from tyl.host.secrets.redact import find_secrets, redact
 from tyl.recall.lookup import look_up
 from tyl.share.agents_block import instruction_edits
 from tyl.vault.commits import Change, save, writing
@@ -38,7 +38,7 @@ class SharedNote(NamedTuple):
     file: str  # from the project's root
     text: str
     was: str  # its path in the vault
-    kept: bool  # whether it also stays there, since it does more than the project's copy can
+    kept: bool  # whether it also stays there, since it holds or says more than the project's copy
 
 
 class Sharing(NamedTuple):
@@ -141,8 +141,9 @@ def _for_the_team(index: Index, root: Path, note: Note, going: Collection[str]) 
     ending = re.search(RANDOM_END, note.name)
     name = note.name if title == note.title or not ending else slug(title, NAME_BYTES) + ending[0]
     replaces = any(old.status is Status.CURRENT and not old.is_shared for old in index.linked(note, "supersedes"))
-    text = new_note(header, body)
-    return SharedNote(name, f"{SHARED_FOLDER}/{name}.md", text, note.path, not note.project or replaces)
+    # What has a private passage was never committed, so the vault's history could not give it back.
+    is_kept = not note.project or replaces or bool(find_secrets(index.vault.read(note.path)))
+    return SharedNote(name, f"{SHARED_FOLDER}/{name}.md", new_note(header, body), note.path, is_kept)
 
 
 def _each(value: object, change: Callable[[str], str]) -> object:

@@ -16,7 +16,7 @@ from tyl.dream.phases import DreamOptions, Dreamt, Phase, dream
 from tyl.dream.schedule import DAYS, Schedule, set_schedule
 from tyl.host import failures
 from tyl.host.errors import TylError, UsageError
-from tyl.host.messages import counted
+from tyl.host.messages import command_line, counted, one_line
 from tyl.host.models.model_choice import Size
 from tyl.host.models.usage import Trigger
 from tyl.output.terminal import Report, styled, table
@@ -97,6 +97,11 @@ def _text(dreamt: Dreamt, dry_run: bool) -> str:
         table(rows) if dreamt.proposals else "Nothing new to propose.",
         f"Housekeeping among the notes that agents wrote: {_by_kind(routine)}" * is_long,
         f"Accepted by `dream.auto_accept`: {counted(len(dreamt.accepted), 'proposal')}" * bool(dreamt.accepted),
+        *(
+            f'Worth sharing, as {each.reason}: "{one_line(each.title, 80)}"\n'
+            f"  In {each.folder}, run `{command_line('tyl', 'share', each.name)}`."
+            for each in dreamt.worth_sharing
+        ),
         *(styled(remark, "dim") for remark in remarks),
         f"Pull request: {dreamt.pull_request}" * bool(dreamt.pull_request),
         "This was a dry run, so nothing was kept." if dry_run else closing,

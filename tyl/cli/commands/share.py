@@ -56,7 +56,7 @@ def _next_steps(sharing: Sharing, commit: str | None, root: Path) -> str:
         return "AGENTS.md is up to date. `tyl share NOTE` gives the team a note."
     where = [] if Path.cwd().resolve() == root else ["-C", str(root)]
     lines = [f"Nothing is committed yet: `{command_line('git', *where, 'add', *sharing.files)}`, then commit as usual."]
-    lines += [f"{note.was} also stays in your vault, since it reaches further." for note in sharing.notes if note.kept]
+    lines += [f"{note.was} also stays in your vault, where it does more." for note in sharing.notes if note.kept]
     if commit:
         lines.append(f"A shared note holds on the branches that have it. `tyl undo {commit[:8]}` gives you yours back.")
     return "\n".join(lines)

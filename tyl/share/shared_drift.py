@@ -11,7 +11,7 @@ from tyl.share.sharing import folder_of, plan_files, require_within_limits, writ
 from tyl.vault.notes.note import SHARED_FOLDER, Note, Status
 from tyl.vault.shared_notes import shared_folder
 
-_OUT_OF_DATE = f"tyl's block does not say what the notes in {SHARED_FOLDER}/ say; `tyl share` writes it anew."
+_OUT_OF_DATE = f"tyl's block does not say what the notes in {SHARED_FOLDER}/ say."
 
 
 def shared_files(project: Project) -> list[str]:

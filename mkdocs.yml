@@ -8,7 +8,7 @@ nav:
   - Teach: [learning.md, guards.md, primer.md, mind.md]
   - Find and read: [search.md, site.md, obsidian.md]
   - Keep it true: [drift.md, dreams.md, history.md]
-  - Share and separate: [sync.md, privacy.md]
+  - Share and separate: [team.md, sync.md, privacy.md]
   - troubleshooting.md
   - Reference:
       - commands.md

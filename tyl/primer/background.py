@@ -61,7 +61,7 @@ def memos(index: Index, scope: Scope) -> Section:
 
 def key_notes(caller: Caller, index: Index, scope: Scope, room: int, given: set[str]) -> Section:
     """Pinned notes, then the newest of each kind in turn, this project's before global ones."""
-    heading, trusted = "Key notes:", scope._replace(sources=(Source.USER, Source.AGENT))
+    heading, trusted = "Key notes:", scope._replace(sources=(Source.USER, Source.TEAM, Source.AGENT))
     pinnable = trusted._replace(without_types=(*scope.without_types, "rule", "identity"))
     notes = index.notes(pinnable, KEY_NOTES, pinned=True)
     for projects in filter(None, (caller.project_ids, ("",))):

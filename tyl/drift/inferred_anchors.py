@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tyl.drift.code.anchors import COMMIT_LENGTH, locate_plainly
+from tyl.drift.code.anchors import COMMIT_LENGTH, locate_all
 from tyl.drift.code.checkout import Tree, repository
 from tyl.drift.code.code_names import find_mentions
-from tyl.host.messages import progress
 from tyl.vault.index.queries import Index
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note
 
@@ -35,8 +34,7 @@ def _anchored(root: Path, notes: Sequence[Note]) -> list[Note]:
     # A record of what happened gives no advice that could go stale.
     mentions = [[] if note.type in CHRONICLE_TYPES else find_mentions(f"{note.title}\n{note.body}") for note in notes]
     with repository(root) as repo:
-        tree, head = Tree(repo), repo.head[:COMMIT_LENGTH]
-        return [
-            note._replace(anchors=tuple(locate_plainly(tree, named)), commit=note.commit or head)
-            for note, named in progress(list(zip(notes, mentions, strict=True)), "Anchoring")
-        ]
+        located, head = locate_all(Tree(repo), mentions), repo.head[:COMMIT_LENGTH]
+    return [
+        note._replace(anchors=anchors, commit=note.commit or head) for note, anchors in zip(notes, located, strict=True)
+    ]

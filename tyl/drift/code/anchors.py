@@ -1,6 +1,6 @@
 """Tie a note's text to the code that it speaks of: `path#symbol`, `path` or `folder/`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tyl.drift.code.checkout import Tree, repository
@@ -17,9 +17,11 @@ from tyl.drift.code.declarations import (
 )
 from tyl.drift.code.definitions import Definition, Role, defined
 from tyl.drift.code.verdicts import is_test
+from tyl.host.messages import progress
 from tyl.host.projects import Project
 
 MAX_PLACES = 3  # a common word that is declared in more files than this could mean anything
+MAX_PARSED_FOR = 10  # mentions in one of many notes
 COMMIT_LENGTH = 12
 
 
@@ -72,7 +74,16 @@ def locate(tree: Tree, mentions: list[Mention]) -> dict[Mention, list[str]]:
     return {mention: found[mention] for mention in mentions if mention in found}
 
 
-def locate_plainly(tree: Tree, mentions: list[Mention]) -> list[str]:
+def locate_all(tree: Tree, groups: Sequence[list[Mention]]) -> list[tuple[str, ...]]:
+    """The anchors of many notes. A long one names too much to parse for, so its common words and members get none."""
+    tree.search(_search_terms(mention for group in groups if len(group) <= MAX_PARSED_FOR for mention in group))
+    return [
+        flattened(locate(tree, group).values() if len(group) <= MAX_PARSED_FOR else [_locate_plainly(tree, group)])
+        for group in progress(groups, "Anchoring")
+    ]
+
+
+def _locate_plainly(tree: Tree, mentions: list[Mention]) -> list[str]:
     """Paths, and names with a line that reads like their definition. It parses nothing, so it suits many notes."""
     anchors: list[str] = []
     for mention in mentions:

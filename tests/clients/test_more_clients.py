@@ -158,3 +158,13 @@ def test_a_resumed_session_has_the_rules_once(box, app, client):
 
 def is_tyls(request):
     return "You keep the long-term memory" in text_of(request)
+
+
+@each_client
+def test_each_instruction_reaches_the_model_once(box, app, client):
+    names = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/rules/a.md", ".cursorrules", "web/CLAUDE.md"]
+    for name in names:
+        box.write(name, f"- This line is from {name}.\n", app)
+    box.tyl("install", client)
+    turn = run_headless(client, box, app, "Hello.", [read(client, box.write("web/a.js", "1", app))])
+    assert [str(turn.requests[-1]).count(f"line is from {name}") for name in names] == [1] * len(names)

@@ -216,3 +216,29 @@ def test_codex_runs_the_hooks_only_once_trusted_and_still_after_another_install(
     box.tyl("uninstall", "codex")
     box.tyl("install", "codex")
     assert run_turn("codex", box.home, app, "Hello.").model_saw(RULE)
+
+
+def test_a_rename_warns_the_model_about_claude_md_until_the_file_is_fixed(box, app):
+    code = "def {}(key):\n    return key in KEYS and len(key) == 32\n"
+    box.write("CLAUDE.md", "- Check keys with `validate_key()`.\n", app)
+    for name in ("validate_key", "check_token"):
+        box.write("auth.py", code.format(name), app)
+        box.commit(app)
+    connect(box, app, "claude")
+    turn = run_turn("claude", box.home, app, "Hello.")
+    assert turn.model_saw("CLAUDE.md:1: `validate_key` was renamed to `check_token`")
+    assert json.dumps(turn.requests[-1]).count("Check keys with") == 1
+    box.tyl("drift", "--fix", cwd=app)
+    turn = run_turn("claude", box.home, app, "Hello.")
+    assert turn.model_saw("Check keys with `check_token()`")
+    assert not turn.model_saw("validate_key") and not turn.model_saw("made false")
+
+
+@both
+@pytest.mark.parametrize("names", [["AGENTS.md"], ["CLAUDE.md", "GEMINI.md"], ["AGENTS.md", "CLAUDE.md"]], ids="+".join)
+def test_each_instruction_reaches_the_model_once(box, app, client, names):
+    for name in names:
+        box.write(name, f"- {RULE}.\n- This line is from {name}.\n", app)
+    connect(box, app, client)
+    seen = json.dumps(run_turn(client, box.home, app, "Hello.").requests[-1])
+    assert {seen.count(text) for text in (RULE, *(f"line is from {name}" for name in names))} == {1}

@@ -1,8 +1,6 @@
 import json
 import shutil
 
-import pytest
-
 from tests.harness.sandbox import Sandbox
 from tyl.importers.importing import take_in_new_memories
 from tyl.importers.offers import offers
@@ -125,41 +123,20 @@ def test_a_new_owners_entries_wait_while_the_vault_has_a_remote(box, tides, memo
     assert len(notes()) == 6
 
 
-@pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md"])
-def test_a_client_is_not_given_what_it_loads_but_is_warned_when_that_goes_stale(box, name):
-    rules = "- Check keys with `validate_key()`.\n- Deploy on Fridays.\n"
-    project = box.project(files={name: rules, "auth.py": "def validate_key(key):\n    return key\n"})
+def test_the_users_own_instructions_are_followed_and_a_projects_are_not(box, notes):
+    project = box.project(files={"AGENTS.md": "- Use tabs.\n"})
+    box.write(".claude/CLAUDE.md", "- Use port 8080.\n", box.home)
     box.tyl("import", "instructions", cwd=project)
-    assert "Deploy on Fridays" in box.run("tyl", "primer", cwd=project).stdout
-    box.write("auth.py", "def check_token(key):\n    return key\n", project)
-    box.commit(project)
-    assert {finding.get("file") for finding in box.tyl("drift", cwd=project)["findings"]} == {name, None}
-    primer = box.hook("SessionStart", project, source="startup")
-    assert "check_token" in primer
-    assert "Fridays" not in primer
-
-
-def test_a_line_that_leaves_its_file_is_archived_until_it_returns(box, notes):
-    project = box.project(files={"AGENTS.md": "- Use tabs.\n- Use port 8080.\n"})
-    box.tyl("import", "instructions", cwd=project)
+    Vault(box.vault).local.set(("following", "instructions"), ["", str(project)])  # as the last release wrote it
+    box.write("AGENTS.md", "- Use spaces.\n", project)
     for port, expected in ((9090, ("archived", "current")), (8080, ("current", "archived"))):
-        box.write("AGENTS.md", f"- Use tabs.\n- Use port {port}.\n", project)
+        box.write(".claude/CLAUDE.md", f"- Use port {port}.\n", box.home)
         take_in_new_memories(Vault(box.vault))
         assert (notes()["Use port 8080"].status, notes()["Use port 9090"].status) == expected
     assert [notes()[title].source for title in ("Use port 8080", "Use port 9090")] == ["user", "agent"]
-
-
-def test_a_rule_follows_its_file_when_other_clients_load_it_or_it_is_emptied(box, notes):
-    project = box.project(files={"AGENTS.md": "- Use tabs.\n"})
+    assert (notes()["Use tabs"].status, "Use spaces" in notes()) == ("current", False)
     box.tyl("import", "instructions", cwd=project)
-    box.write("CLAUDE.md", "- Be brief.\n", project)
-    box.write("AGENTS.override.md", "- Be quick.\n", project)
-    take_in_new_memories(Vault(box.vault))
-    assert (notes()["Use tabs"].properties["loaded_by"], notes()["Use tabs"].source) == (["cursor"], "user")
-    box.write("CLAUDE.md", "@AGENTS.md\n", project)
-    take_in_new_memories(Vault(box.vault))
-    assert {title: note.status for title, note in notes().items()} == {"Use tabs": "current", "Be brief": "archived"}
-    assert notes()["Use tabs"].properties["loaded_by"] == ["claude-code", "cursor"]
+    assert (notes()["Use tabs"].status, notes()["Use spaces"].status) == ("archived", "current")
 
 
 def test_a_memory_that_the_client_deleted_is_archived_and_a_renamed_one_is_not(box, memory, notes):
@@ -176,13 +153,13 @@ def test_a_memory_that_the_client_deleted_is_archived_and_a_renamed_one_is_not(b
     assert {note.status for note in notes().values()} == {"current"}
 
 
-def test_a_statement_in_two_files_is_one_note_that_all_their_clients_load(box, notes):
+def test_a_statement_in_two_files_is_one_note(box, notes):
     project = box.project(files={"AGENTS.md": "Use tabs.", "CLAUDE.md": "- Use tabs."})
     assert [box.tyl("import", "instructions", cwd=project)["imported"] for _ in range(2)] == [1, 0]
-    assert notes()["Use tabs"].properties["loaded_by"] == ["claude-code", "codex", "cursor"]
+    assert list(notes()) == ["Use tabs"]
 
 
 def test_init_is_offered_only_what_is_there(box, tides, memory):
-    assert [line.split()[2] for line in offers(tides)[2:]] == ["claude-code"]
+    assert [line.split()[2] for line in offers()[2:]] == ["claude-code"]
     shutil.rmtree(memory)
-    assert offers(tides) == []
+    assert offers() == []

@@ -48,20 +48,20 @@ def test_instructions_become_one_note_a_statement(box, samples, notes):
     )
     done = box.tyl("import", "instructions", cwd=project)
     assert done["skipped"] == [{"path": "~/app/CLAUDE.local.md", "reason": "it is private; --private imports it"}]
-    assert {title: (note.paths, note.properties["loaded_by"]) for title, note in notes().items()} == {
-        "Checks: cargo test --all": ((), ["claude-code", "codex", "cursor"]),
-        "Conventions: Heights are stored in metres": ((), ["claude-code", "codex", "cursor"]),
-        "Charts: Charts show seven days unless a range is given": ((), ["claude-code"]),
-        "Charts: Doc comments use `@since`, which is not an import": ((), ["claude-code"]),
+    assert {title: note.paths for title, note in notes().items()} == {
+        "Checks: cargo test --all": (),
+        "Conventions: Heights are stored in metres": (),
+        "Charts: Charts show seven days unless a range is given": (),
+        "Charts: Doc comments use `@since`, which is not an import": (),
         "Parser: Each new gauge format needs one sample day under `tests/data/`": (
-            ("src/parse.rs", "tests/**/*.{rs,csv}"),
-            ["claude-code"],
+            "src/parse.rs",
+            "tests/**/*.{rs,csv}",
         ),
-        "All times are UTC": ((), ["cursor"]),
-        "Parsers return errors and do not panic": (("*.rs", "src/**/*.toml"), ["cursor"]),
-        "The chart must be readable without colour": (("web/**/*.{ts,tsx}", "web/*.css"), ["cursor"]),
-        "Never: inline styles": (("web/**",), ["cursor"]),
-        "Never: use tables": (("web/**",), ["cursor"]),
+        "All times are UTC": (),
+        "Parsers return errors and do not panic": ("*.rs", "src/**/*.toml"),
+        "The chart must be readable without colour": ("web/**/*.{ts,tsx}", "web/*.css"),
+        "Never: inline styles": ("web/**",),
+        "Never: use tables": ("web/**",),
     }
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from tyl.drift.code.verdicts import Subject, Verdict, cache_file, load, store, subjects
 from tyl.drift.code_checks import Effort, note_as_seen, verdicts
 from tyl.drift.findings import STALE_CODE, Finding, FindingKind, code_findings, gravest_first, is_edited_away, unchecked
+from tyl.drift.instruction_pages import ImportedCopies
 from tyl.drift.note_claims import claim_findings
 from tyl.host import clock, git, local_state
 from tyl.host.files import locked
@@ -98,7 +99,8 @@ def _check(caller: Caller, index: Index, notes: Sequence[Note], effort: Effort) 
     found: dict[str, list[Finding]] = defaultdict(list)
     anchored = {note.path for note in notes if note.anchors}
     roots: dict[str, Path] = {}
-    for root, its_notes in by_checkout(caller, notes).items():
+    copies = ImportedCopies(caller)  # whose files are checked in their place
+    for root, its_notes in by_checkout(caller, [note for note in notes if not copies.state(note)]).items():
         roots |= {note.path: root for note in its_notes}
         ready = [note for note in its_notes if note.anchors]
         with _one_read(index):

@@ -13,8 +13,7 @@ from pathlib import Path
 from tyl.drift.code.verdicts import cache_file, load, store
 from tyl.drift.code_checks import Effort
 from tyl.drift.findings import Finding, FindingKind
-from tyl.host import git
-from tyl.host.files import signature
+from tyl.drift.kept_findings import edits_mark
 from tyl.host.projects import head_mark
 from tyl.vault.jobs import Job, ask
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note
@@ -36,13 +35,13 @@ def claim_findings(vault: Vault, root: Path, notes: Sequence[Note], effort: Effo
     rows = {path: row for path, row in (load(file) or {}).items() if row[0] == marks.get(path)}
     # Without a thorough check, what was found is also looked at again, since an edit may have mended it.
     looks = effort is Effort.THOROUGH or (effort is Effort.SURE and any(row[3] for row in rows.values()))
-    edits = _edits(root) if looks else None
+    edits = edits_mark(root) if looks else None
     fresh = {path for path, row in rows.items() if row[1] == head and edits in (None, row[2])}
     if outdated := [note for note in notes if note.path in marks.keys() - fresh]:
         if effort is Effort.QUICK:
             ask(vault, Job.DRIFT, str(root))
         else:
-            edits, found = _edits(root) if edits is None else edits, _check(root, outdated)
+            edits, found = edits_mark(root) if edits is None else edits, _check(root, outdated)
             rows |= {note.path: (marks[note.path], head, edits, found[note.path]) for note in outdated}
             kept = {path: row for path, row in (load(file) or {}).items() if (vault.root / path).exists()}
             store(file, kept | rows)
@@ -61,12 +60,6 @@ def _origin_in(root: Path, note: Note) -> str:
 
 def _mark(note: Note) -> int:
     return zlib.crc32(ascii((note.title, note.body, note.anchors)).encode())
-
-
-def _edits(root: Path) -> int:
-    status = git.attempt(root, "status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
-    rows = git.fields(git.decode(status.stdout))
-    return zlib.crc32(ascii([(row, signature(f"{root}/{row[3:]}")) for row in rows]).encode())
 
 
 def _check(root: Path, notes: Sequence[Note]) -> dict[str, list[Finding]]:

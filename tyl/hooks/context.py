@@ -12,6 +12,7 @@ from tyl.vault.session_folders import HELD_FILE, make_session_folder, session_fo
 from tyl.vault.shown import Occasion, in_context, primed_at, record_shown
 from tyl.vault.vault import Caller, default_root
 lazy from tyl.primer.by_file import for_files
+lazy from tyl.primer.in_place import with_instructions
 lazy from tyl.primer.just_in_time import for_failure, for_prompt
 lazy from tyl.primer.session_start import PART_BYTES, build_primer, greeted, project_rules, subagent_rules
 lazy from tyl.vault.index.freshness import peek_index
@@ -35,7 +36,7 @@ class HookContext(NamedTuple):
 def choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:
     event = hook.event
     if event.kind is EventKind.START:
-        return None if event.text in _REPLAYED or not hook.can_answer else _primer(caller, event, part)
+        return None if event.text in _REPLAYED or not hook.can_answer else _primer(caller, event, part, hook.start)
     if event.kind not in (EventKind.PROMPT, EventKind.TOOL, EventKind.FAILURE):
         return None
     if hook.primer_lost_at is not None and not event.subagent and (late := _late_primer(caller, hook)):
@@ -61,11 +62,12 @@ def account(caller: Caller, event: Event, given: HookContext | None) -> None:
         record_shown(vault, session, Occasion.WITHDRAWN, given.withdrawn, subagent=event.subagent)
 
 
-def _primer(caller: Caller, event: Event, part: int) -> HookContext:
+def _primer(caller: Caller, event: Event, part: int, start: Path) -> HookContext:
     look_ahead(caller.vault)
     compacted = event.text == "compact"
     only_rules = event.subagent or caller.vault.is_stand_in
     primer = subagent_rules(caller) if only_rules else build_primer(caller, after_compaction=compacted)
+    primer = with_instructions(caller, primer, start)
     # The greeting tells its news only once, so not where no person would see it.
     if part == 1 and not (event.scripted or event.subagent or compacted):
         primer = greeted(caller, primer, *_about_the_project(caller))
@@ -78,7 +80,7 @@ def _late_primer(caller: Caller, hook: Hook) -> HookContext | None:
     if (primed := primed_at(vault, session)) > (hook.primer_lost_at or 0):
         return None
     record_shown(vault, session, Occasion.COMPACTION)
-    primer = _primer(caller, hook.event._replace(text="compact" if primed else "startup"), 1)
+    primer = _primer(caller, hook.event._replace(text="compact" if primed else "startup"), 1, hook.start)
     more = just_in_time(caller, hook.event, primer.notes) or HookContext(Occasion.PROMPT, (), ())
     text = "\n".join((*primer.parts, *more.parts))
     return primer._replace(parts=(text,), notes=(*primer.notes, *more.notes), named=more.named)

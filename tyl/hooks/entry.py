@@ -12,6 +12,7 @@ lazy from tyl.clients.known import CLIENTS
 lazy from tyl.hooks import capture
 lazy from tyl.hooks.context import account, choose
 lazy from tyl.hooks.guarding import before_call
+lazy from tyl.hooks.later_instructions import with_later_instructions
 lazy from tyl.host import failures
 lazy from tyl.remember.news import take_news
 lazy from tyl.sessions.payloads import Hook, Payload
@@ -65,6 +66,8 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
         _guarded(partial(capture.record, caller, hook))
     told = _guarded(partial(capture.record_vault_edits, author, hook)) if part == 1 else ""
     given = _guarded(partial(choose, caller, hook, part)) if caller and is_heard and not told else None
+    if caller and is_heard and not told:
+        given = _guarded(partial(with_later_instructions, caller, hook, given)) or given
     text, greeting = ("".join(given.parts[part - 1 : part]), given.greeting) if given else (told or "", "")
     if caller and part == 1 and is_heard and not greeting:
         greeting = _guarded(partial(_news, caller, hook)) or ""
@@ -81,6 +84,8 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
 def _before_call(client: Client, payload: Payload, caller: Caller, hook: Hook, reply: Callable[[str], None]) -> None:
     """Nothing is captured, since the call may never run."""
     given = _guarded(partial(before_call, caller, hook, hook.call)) if hook.call else None
+    if hook.alone:
+        given = _guarded(partial(with_later_instructions, caller, hook, given)) or given
     text = "".join(given.parts) if given else ""
     if given and given.stops:
         reply(json.dumps(client.refuse(payload, text)))

@@ -10,6 +10,7 @@ from tyl.sessions.visits import has_just_arrived
 from tyl.vault.index.listings import kept_listing
 from tyl.vault.vault import Caller
 lazy from tyl.drift.findings import elsewhere
+lazy from tyl.drift.instruction_pages import CopyState, ImportedCopies
 lazy from tyl.guards.catches import AgentContext
 lazy from tyl.hooks.context import HookContext, arrival, hold, just_in_time
 lazy from tyl.host.files import BusyError
@@ -95,12 +96,13 @@ def _listing(index: Index) -> str:
 
 def _in_force(caller: Caller, index: Index, paths: list[str], matcher: CallMatcher) -> list[Checked]:
     """As the files are now. A rule that the client has loaded itself stops a call like any other."""
-    scope = injectable(caller)
+    scope, copies = injectable(caller), ImportedCopies(caller)
     notes = [
         note
         for note in filter(None, map(index.note, paths))
         if index.admits(scope, note)
         and index.replacement(note, scope) is note
         and matcher.match(read_triggers(note.properties), note.paths)
+        and copies.state(note) is not CopyState.OUTDATED
     ]
     return [check for check in checked(caller, index, scope, notes, quick=True) if not elsewhere(check.findings)]

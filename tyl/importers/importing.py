@@ -117,13 +117,14 @@ def _save(plan: ImportPlan, source: str) -> str | None:
 
 
 def follow(caller: Caller, source: str, path: Path | None) -> None:
-    if source in FOLLOWED:
-        places = [str(path)] if path else [USUAL_PLACE]
-        if source == "instructions" and not path and caller.project:
-            places.append(str(caller.project.root))
-        before = caller.vault.local.get(("following", source), [])
-        if new := [place for place in places if place not in before]:
-            caller.vault.local.set(("following", source), [*before, *new])
+    place, before = str(path or USUAL_PLACE), caller.vault.local.get(("following", source), [])
+    if _is_followed(source, place) and place not in before:
+        caller.vault.local.set(("following", source), [*before, place])
+
+
+def _is_followed(source: str, place: str) -> bool:
+    """Of instructions, only the user's own. A project's are read in place."""
+    return source == "claude-code" or (source, place) == ("instructions", USUAL_PLACE)
 
 
 def take_in_new_memories(vault: Vault) -> None:
@@ -131,6 +132,6 @@ def take_in_new_memories(vault: Vault) -> None:
     for source in FOLLOWED:
         for place in vault.local.get(("following", source), []):
             path = Path(place) if place else None
-            if path is None or path.exists():
+            if _is_followed(source, place) and (path is None or path.exists()):
                 caller = Caller(vault, find_project(path) if path else None, SYSTEM)
                 import_notes(caller, source, ImportOptions(path, unasked=True))

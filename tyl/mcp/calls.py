@@ -16,6 +16,7 @@ from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
 from tyl.mcp.tools import TOOLS, Arguments
 from tyl.output.terminal import plain
+from tyl.primer.in_place import with_instructions
 from tyl.primer.session_start import subagent_rules
 from tyl.search.search_model import current_model
 from tyl.sessions.catch_up import catch_up, wait_for_call
@@ -62,8 +63,8 @@ def call(
 def rules(client: str, folder: Path, chosen_vault: str | None) -> str:
     """For a client that has no hooks to give it a primer. A tool call reports whatever keeps them from being read."""
     try:
-        caller = find_reader(folder, Author(Source.AGENT, client), chosen_vault)
-        return "\n".join(subagent_rules(with_shared_notes(caller)).parts)
+        caller = with_shared_notes(find_reader(folder, Author(Source.AGENT, client), chosen_vault))
+        return "\n".join(with_instructions(caller, subagent_rules(caller), folder.resolve()).parts)
     except Exception as error:  # noqa: BLE001
         if not isinstance(error, TylError):
             failures.record("MCP server", error)

@@ -11,7 +11,7 @@ from tyl.primer.serving import MOST_NOTES, Injection, injection, servable, unles
 from tyl.recall.scoring import Ranked, rank
 from tyl.vault.index.queries import Index, Scope, injectable
 from tyl.vault.notes.note import PEOPLE_TYPES, Note, Source, Status
-from tyl.vault.shown import primed_at
+from tyl.vault.shown import NOT_A_NOTE, primed_at
 from tyl.vault.vault import Caller
 lazy from tyl.primer.tool_errors import errors_in, is_about
 
@@ -35,7 +35,8 @@ def for_prompt(caller: Caller, prompt: str, shown: Collection[str], named: Colle
         mentioned = find_mentions(index, scope, query)
         news = _unseen(memos(index, scope), shown)
         people = _people(index, [note for note in mentioned if note.path not in shown], len(news.lines))
-        rules, gone = _new_rules(caller, index, scope, shown), index.not_current({*shown, *named})[:MOST_WITHDRAWN]
+        had = {path for path in (*shown, *named) if not path.startswith(NOT_A_NOTE)}
+        rules, gone = _new_rules(caller, index, scope, shown), index.not_current(had)[:MOST_WITHDRAWN]
         sections = (people, news, rules, _withdrawn(index, gone))
         hits = _hits(caller, index, scope, query)
         doubtful = {hit.note.path for hit in hits if not hit.match.confident}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from tyl.drift.findings import FindingKind, elsewhere
+from tyl.drift.instruction_pages import ImportedCopies
 from tyl.host.files import BusyError
 from tyl.host.messages import one_line
 from tyl.primer.lines import Section, detailed, fenced, pointer, says_all, without_secrets
@@ -40,8 +41,10 @@ def servable(caller: Caller, index: Index, scope: Scope, notes: Sequence[Note]) 
 
 def worth_serving(caller: Caller, checks: Iterable[Checked]) -> list[Checked]:
     """Of a note that the client loads itself, only the drift warnings are news."""
-    kept = []
+    kept, copies = [], ImportedCopies(caller)
     for check in checks:
+        if copies.state(check.note):
+            continue
         if not (file := _loaded_from(caller, check.note)):
             kept += [] if elsewhere(check.findings) else [check]
         elif any(finding.kind is not FindingKind.UNCHECKED for finding in check.findings):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tyl.drift.checks import check_notes
 from tyl.drift.findings import Finding, FindingKind, summed_up
+from tyl.drift.instruction_pages import CopyState, ImportedCopies
 from tyl.host.messages import one_line
 from tyl.vault.index.queries import Index, Scope
 from tyl.vault.notes.conflict_markers import CONFLICT_MARKERS
@@ -21,7 +22,13 @@ class Checked(NamedTuple):
 def checked(caller: Caller, index: Index, scope: Scope, notes: Sequence[Note], *, quick: bool) -> list[Checked]:
     """A warning names only notes in `scope`."""
     findings = check_notes(caller, index, notes, quick=quick) if notes else {}
-    return [Checked(note, found := findings.get(note.path, ()), _warnings(index, scope, note, found)) for note in notes]
+    checks, copies = [], ImportedCopies(caller)
+    for note in notes:
+        warnings = _warnings(index, scope, note, found := findings.get(note.path, ()))
+        if copies.state(note) is CopyState.OUTDATED:
+            warnings += (f"This note was imported from {note.text('origin')}, which no longer says it.",)
+        checks.append(Checked(note, found, warnings))
+    return checks
 
 
 def _warnings(index: Index, scope: Scope, note: Note, findings: Sequence[Finding]) -> tuple[str, ...]:

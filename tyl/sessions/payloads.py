@@ -35,6 +35,11 @@ class Hook(NamedTuple):
     alone: bool = False  # before a call: the agent waits for no hook after it, so this one gives the file's notes
     primer_lost_at: float | None = None  # 0 for never; only at a prompt whose answer has room for a whole primer
 
+    @property
+    def start(self) -> Path:
+        """The folder whose instruction files the client has loaded."""
+        return Path(os.path.realpath(self.started_in or self.folder))
+
 
 class Payload:
     """A JSON object in which a field that is missing or of the wrong type reads as empty."""

@@ -13,6 +13,7 @@ from tyl.vault.vault import Vault
 class Job(StrEnum):
     """In the order in which they run."""
 
+    INSTRUCTIONS = "instructions"  # its detail is a project's checkout; first, since a session may be waiting
     HAND_EDITS = "hand_edits"
     CATCHES = "catches"
     CRYSTALLIZE = "crystallize"

@@ -9,6 +9,8 @@ from tyl.vault.events import append_line, read_lines
 from tyl.vault.vault import Vault
 lazy from tyl.vault.session_folders import make_session_folder, session_folder
 
+NOT_A_NOTE = "//"  # starts the key of anything else that was given, such as an instruction file
+
 _FILE = "shown.jsonl"
 _BYTES_PER_TOKEN = 4
 

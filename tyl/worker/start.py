@@ -7,6 +7,7 @@ lazy import subprocess
 from tyl.vault.jobs import Job, any_queued, ask, take_wake_up, wake
 from tyl.vault.vault import Caller, Vault
 lazy from tyl.drift.checks import has_moved_on
+lazy from tyl.drift.kept_findings import is_due
 lazy from tyl.sessions.crystallizing.due import has_pending
 lazy from tyl.vault.index.freshness import peek_index
 
@@ -19,6 +20,8 @@ def session_started(caller: Caller) -> None:
     if vault.local.get("auto_sync", False):
         ask(vault, Job.SYNC)
     if project and project.in_git:
+        if is_due(vault, project.root):
+            ask(vault, Job.INSTRUCTIONS, str(project.root))
         unanchored = peek_index(vault, lambda index: index.unanchored(caller.project_ids, limit=1))
         if unanchored or has_moved_on(vault, project.root):
             ask(vault, Job.DRIFT, str(project.root))
@@ -32,6 +35,7 @@ def session_ended(caller: Caller) -> None:
     if caller.vault.local.get("auto_sync", False):
         ask(caller.vault, Job.SYNC)
     if caller.project:
+        ask(caller.vault, Job.INSTRUCTIONS, str(caller.project.root))
         ask(caller.vault, Job.DRIFT, str(caller.project.root))
 
 

@@ -13,6 +13,7 @@ from tyl.vault.jobs import Job, any_queued, take_next
 from tyl.vault.vault import Vault
 lazy from tyl.dream.phases import dream_if_overdue
 lazy from tyl.drift.checks import refresh
+lazy from tyl.drift.kept_findings import check_again
 lazy from tyl.guards.catches import log_catches
 lazy from tyl.importers.importing import take_in_new_memories
 lazy from tyl.sessions.crystallizing.due import crystallize_pending
@@ -40,6 +41,8 @@ def work(root: Path) -> None:
 
 def _run(vault: Vault, job: Job, detail: str) -> None:
     match job:
+        case Job.INSTRUCTIONS:
+            check_again(vault, Path(detail))
         case Job.HAND_EDITS:
             with suppress(CannotCommitError):  # the user is in the middle of something; the next session's end will do
                 commit_local_work(vault.root)

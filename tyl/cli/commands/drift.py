@@ -12,6 +12,7 @@ from pathlib import Path
 from tyl.cli.options import caller_of
 from tyl.drift.findings import NOTICES, Finding
 from tyl.drift.instruction_files import instruction_files
+from tyl.drift.kept_findings import checkout_state, keep
 from tyl.drift.stale_lines import StaleLine, check_files, fix_files
 from tyl.host import git
 from tyl.host.errors import UsageError
@@ -50,12 +51,15 @@ def run(args: Namespace) -> Report:
     paths = [os.path.abspath(file) for file in args.files] or (instruction_files(root) if root else [])
     whole = project if root and not args.files else None
     paths += shared_files(whole) if whole else []
+    state = checkout_state(root) if root and caller else None
     lines = _stale_lines(root, paths, whole) if root else []
     fixed = fix_files(root, lines) if root and args.fix else []
     if root and (fixed or (args.fix and whole and lines)):
         if whole:
             renew_block(whole)
-        lines = _stale_lines(root, paths, whole)
+        state, lines = checkout_state(root), _stale_lines(root, paths, whole)
+    if root and caller and state and paths:
+        keep(caller.vault, root, state, lines)
     projects = caller.project_ids if caller and args.here else ()
     of_notes = check_all(caller, projects) if caller else []
     findings = [finding for finding in of_notes if finding.kind not in NOTICES]

@@ -71,7 +71,7 @@ def run(args: Namespace) -> Report:
     if args.llm:
         machine_settings().set("llm", args.llm)
     lines += [WHAT_IS_SENT[chosen_provider()] + ("" if args.llm else " `tyl init --llm` changes that.")]
-    lines += [*offers(Path.cwd()), *_next_steps()]
+    lines += [*offers(), *_next_steps()]
     data = {"vault": root, "action": outcome, "machine": vault.machine, **indexed._asdict(), "agents": connected}
     return Report(data, "\n".join(lines))
 

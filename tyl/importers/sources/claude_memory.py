@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from tyl.drift.statements import pieces
 from tyl.host.client_folders import claude_folder
 from tyl.host.projects import Project
 from tyl.importers.source import (
@@ -22,7 +23,6 @@ from tyl.importers.source import (
     read_pages,
 )
 from tyl.importers.source_projects import UNKNOWN
-from tyl.importers.sources.instructions import pieces
 from tyl.sessions.payloads import Payload
 from tyl.vault.notes.names import title_of, wikilink
 from tyl.vault.notes.note import Source

@@ -76,6 +76,12 @@ def test_a_rename_is_followed_through_moves_and_further_renames(story):
         ("a.sh", 'old_name() {\n  grep -c "$1" "$HOME/keys" | sort -u | head -n 1\n}\n'),
         ("A.java", "class A {\n  Owner old_name(String key) {\n    return store.find(key.trim()).owner();\n  }\n}\n"),
         ("a.rb", "def old_name(key)\n  store.find(key.strip).owner || raise(KeyError, key.inspect)\nend\n"),
+        ("A.kt", "class A {\n  fun old_name(key: String): Owner {\n    return store.find(key.trim()).owner\n  }\n}\n"),
+        ("A.cs", "class A {\n  Task<Owner> old_name(string key) {\n    return store.Find(key.Trim()).Owner;\n  }\n}\n"),
+        ("a.php", "<?php\nfunction old_name($key) {\n  return Store::find(trim($key))->owner;\n}\n"),
+        ("A.swift", "extension A {\n  func old_name(key: Key) -> Owner {\n    store.find(key.trim()).owner\n  }\n}\n"),
+        ("a.c", "static Owner *\nold_name(const char *key)\n{\n  return find(store, trim(key))->owner;\n}\n"),
+        ("a.cc", "const Owner& A::old_name(Key key) {\n  return store_.Find(key.Trim()).owner;\n}\n"),
     ],
 )
 def test_a_rename_in_each_language(machine, path, source):

@@ -201,7 +201,8 @@ def _likelihood(line: str, name: str) -> int:
         lead, after = line[:at], line[at + len(name) :]
         if follows_keyword(lead):
             return 0
-        if re.fullmatch(r"[\s\w*#,{]*", lead) and (lead.strip().startswith("export") or not lead.endswith("return ")):
+        is_head = re.fullmatch(r"[\s\w*#,{]*", lead) and (lead.strip().startswith("export") or lead[-7:] != "return ")
+        if is_head or (re.match(_TYPED, lead) and re.match(r"\s*[(=;{<]", after)):
             rank = min(rank, 1)
         elif re.match(r"\s*[:=]", after):
             rank = min(rank, 1 if re.search(r"=>|function|lambda|[(=]$", after) or not line[0].isspace() else 2)

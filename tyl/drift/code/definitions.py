@@ -15,7 +15,8 @@ _FUNCTIONS = {
     *_FUNCTION_VALUES, "function_definition", "function_declaration", "generator_function_declaration",
     "method_definition", "method_declaration", "function_item",
 }  # fmt: skip
-# The nodes that own what is defined inside them, and the field that holds the owner's name.
+# The nodes that own what is defined inside them, and the field that holds the owner's name. A query can add
+# to these with `@owner`, and to the functions with `@scope`.
 _OWNERS = {
     "impl_item": "type",
     "method_declaration": "receiver",
@@ -52,7 +53,7 @@ class Definition(NamedTuple):
             return []
         if re.match(r"\w+(\[.*\])? (struct|interface) \{", self.text):
             return re.findall(r"(?m)^\s+\*?(?:\w+\.)?(\w+)\s*(?://.*)?$", self.text)
-        head = re.split(r"\{|:\s*(?:#.*)?\n|: ", self.text, maxsplit=1)[0]
+        head = re.split(r"\{|:\s*(?:#.*)?\n|: (?![A-Z]|public )", self.text, maxsplit=1)[0]
         return [word for word in re.findall(r"\b_?[A-Z]\w*", head) if word != self.name]
 
     @property
@@ -76,6 +77,7 @@ class Grammar(NamedTuple):
 _SHELL = Grammar("bash", ("bash",))
 _PYTHON = Grammar("python", ("python",))
 _JAVASCRIPT = Grammar("javascript", ("javascript", "javascript-only"))
+_RUBY = Grammar("ruby", ("ruby",))
 _GRAMMARS = {
     **dict.fromkeys(("py", "pyi"), _PYTHON),
     **dict.fromkeys(("js", "jsx", "mjs", "cjs"), _JAVASCRIPT),
@@ -84,8 +86,16 @@ _GRAMMARS = {
     "go": Grammar("go", ("go",)),
     "rs": Grammar("rust", ("rust",)),
     **dict.fromkeys(("sh", "bash", "zsh"), _SHELL),
+    "java": Grammar("java", ("java",)),
+    **dict.fromkeys(("kt", "kts"), Grammar("kotlin", ("kotlin",))),
+    "cs": Grammar("c_sharp", ("c_sharp",)),
+    **dict.fromkeys(("rb", "rake"), _RUBY),
+    "php": Grammar("php", ("php",), "language_php"),
+    "swift": Grammar("swift", ("swift",)),
+    "c": Grammar("c", ("c",)),
+    **dict.fromkeys(("h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"), Grammar("cpp", ("c", "cpp"))),
 }
-_INTERPRETERS = {"sh": _SHELL, "python": _PYTHON, "node": _JAVASCRIPT}
+_INTERPRETERS = {"sh": _SHELL, "python": _PYTHON, "node": _JAVASCRIPT, "ruby": _RUBY}
 
 
 def definitions(path: str, source: str) -> tuple[Definition, ...]:
@@ -127,21 +137,24 @@ def _definitions(language: Grammar, source: str) -> tuple[Definition, ...]:
 def _captured(language: Grammar, root: Node, first_line: int) -> Iterator[Definition]:
     # One sweep in the order of the text, since asking a node for its parent walks down from the root each time.
     found = [
-        (node, label, captures.get("name"))
+        (node, label, captures.get("name"), captures.get("_owner"))
         for _, captures in QueryCursor(_query(language)).matches(root)
         for label, [node] in captures.items()
-        if label != "name"
+        if label != "name" and not label.startswith("_")
     ]
     scopes = [CodeScope(root.end_byte + 1, "", local=False)]
-    for node, label, names in sorted(found, key=lambda row: (row[0].start_byte, -row[0].end_byte, not row[2])):
+    found.sort(key=lambda row: (row[0].start_byte, -row[0].end_byte, not row[2]))
+    for node, label, names, qualifiers in found:
         while scopes[-1].end <= node.start_byte:
             scopes.pop()
         if not names:
-            scopes.append(_entered(scopes[-1], node))
+            scopes.append(_entered(scopes[-1], node, "name" if label == "owner" else _OWNERS.get(node.type)))
             continue
         [name], (_, owner, local) = names, scopes[-1]
         if node.type == "method_declaration":
-            owner = _entered(scopes[-1], node).owner
+            owner = _entered(scopes[-1], node, _OWNERS[node.type]).owner
+        elif qualifiers:
+            owner = _owner_name(qualifiers[0])
         if (role := _role(node, Role(label), local)) is None:
             continue
         if node.type == "assignment_expression":  # `Route.prototype.get =` and `app.get =` name their owner
@@ -151,7 +164,8 @@ def _captured(language: Grammar, root: Node, first_line: int) -> Iterator[Defini
             owner = member[1] if member else owner
         elif local and label in (Role.FUNCTION, Role.TYPE, Role.VARIABLE):
             owner = ""
-        yield Definition(_text(name).lstrip("#"), owner, role, first_line + name.start_point[0], _text(node))
+        word = _text(name).lstrip("#:@").rstrip("?!=")  # as prose has it
+        yield Definition(word, owner, role, first_line + name.start_point[0], _text(node))
 
 
 def _role(node: Node, captured: Role, local: bool) -> Role | None:
@@ -171,12 +185,15 @@ def _role(node: Node, captured: Role, local: bool) -> Role | None:
     return None if captured is Role.VARIABLE and local else captured
 
 
-def _entered(outer: CodeScope, node: Node) -> CodeScope:
-    if node.type not in _OWNERS or not (name := node.child_by_field_name(_OWNERS[node.type])):
+def _entered(outer: CodeScope, node: Node, field: str | None) -> CodeScope:
+    if not field or not (name := node.child_by_field_name(field)):
         return CodeScope(node.end_byte, outer.owner, local=True)
-    # `(s *Server[T])` and `io::Reader<R>` are named by their last word before any type arguments.
-    owner = "".join(re.findall(r"\w+", re.split(r"[<\[]", _text(name))[0])[-1:])
-    return CodeScope(node.end_byte, owner, local=node.type in _FUNCTIONS)
+    return CodeScope(node.end_byte, _owner_name(name), local=node.type in _FUNCTIONS)
+
+
+def _owner_name(node: Node) -> str:
+    """`(s *Server[T])` and `io::Reader<R>` are named by their last word before any type arguments."""
+    return "".join(re.findall(r"\w+", re.split(r"[<\[]", _text(node))[0])[-1:])
 
 
 def _text(node: Node) -> str:
@@ -187,7 +204,7 @@ def grammar(path: str, source: str = "") -> Grammar | None:
     stem, _, suffix = path.rpartition("/")[2].rpartition(".")
     if stem:
         return _GRAMMARS.get(suffix.lower())
-    interpreter = re.match(r"#!.*\b(?:ba|z|da|k)?(sh|python|node)[\d.]*\b", source)
+    interpreter = re.match(r"#!.*\b(?:ba|z|da|k)?(sh|python|node|ruby)[\d.]*\b", source)
     return _INTERPRETERS[interpreter[1]] if interpreter else None
 
 

@@ -3,7 +3,6 @@ import json
 from tests.dream.dreaming import accept_all, blocks, dreamt, model, plant
 from tyl.dream.phases import Phase
 from tyl.guards.triggers import stopping_triggers
-from tyl.importers.importing import take_in_new_memories
 from tyl.vault.notes.reader import read_note
 
 
@@ -34,6 +33,5 @@ def test_a_rule_of_an_instruction_file_guards_until_it_leaves_that_file(box):
 
     assert "deny" in answer("first")
     box.write("CLAUDE.md", "- Be brief.\n", project)
-    take_in_new_memories(box.caller().vault)
     assert answer("second") == ""
     box.settle()

@@ -203,7 +203,7 @@ def test_the_mind_is_in_the_primer_unless_it_is_switched_off(box, agent):
 
 def test_what_a_client_loads_itself_is_left_out_until_it_drifts(box, app, agent):
     rule = "Always check keys with `validate_key`"
-    loaded = {"loaded_by": ["claude-code"], "origin": "CLAUDE.md", "anchors": ["src/auth.py#validate_key"]}
+    loaded = {"loaded_by": ["claude-code"], "origin": "~/app/CLAUDE.md", "anchors": ["src/auth.py#validate_key"]}
     box.note("knowledge/keys.md", f"# {rule}", type="rule", project=APP, commit=box.commit(app), **loaded)
 
     def served(client):

@@ -7,7 +7,7 @@ nav:
   - Set up: [index.md, upgrading.md, clients.md, import.md]
   - Teach: [learning.md, guards.md, primer.md, mind.md]
   - Find and read: [search.md, site.md, obsidian.md]
-  - Keep it true: [drift.md, dreams.md, history.md]
+  - Keep it true: [drift.md, instructions.md, dreams.md, history.md]
   - Share and separate: [team.md, sync.md, privacy.md]
   - troubleshooting.md
   - Reference:

@@ -33,19 +33,21 @@ _SHALLOW = "This clone's history is short, so causes and some stale names are no
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="*", help="check only these markdown files of the project")
     parser.add_argument("--here", action="store_true", help="only this project's files and notes")
+    parser.add_argument("--no-notes", action="store_true", help="only the project's files, and not the vault")
     parser.add_argument("--check", action="store_true", help="exit 1 if there is a finding; notices do not count")
     parser.add_argument("--fix", action="store_true", help="make the sure replacements in the project's files")
     parser.add_argument("--propose", action="store_true", help="propose a repair to each note with a sure successor")
 
 
 def run(args: Namespace) -> Report:
-    if args.files and args.propose:
+    only_files = args.files or args.no_notes
+    if only_files and args.propose:
         raise UsageError("--propose repairs notes in the vault; to repair a FILE, use --fix.")
     project = find_project(Path.cwd())
     root = project.root if project and project.in_git else None
-    if (args.files or args.fix) and not root:
+    if (only_files or args.fix) and not root:
         raise UsageError("Files are checked against their git repository; run this from the project's folder.")
-    caller = None if args.files else _caller(args, is_needed=not root or args.propose)
+    caller = None if only_files else _caller(args, is_needed=not root or args.propose)
     if args.here and caller and not caller.project:
         raise UsageError("--here needs a project; run it from the project's folder.")
     paths = [os.path.abspath(file) for file in args.files] or (instruction_files(root) if root else [])

@@ -1,7 +1,7 @@
 """Make, adopt or clone a vault, and connect your agents to it.
 
 A folder that already holds notes is adopted: none of them is changed, committed or shown to an agent.
-It is safe to run again.
+In a project, it ends with the stale lines of the instruction files. It is safe to run again.
 """
 
 import shutil
@@ -12,24 +12,43 @@ from pathlib import Path
 from tyl.cli.commands.install import details
 from tyl.clients.connecting import found_clients, install
 from tyl.clients.markers import shell_author
+from tyl.drift.instruction_files import instruction_files
+from tyl.drift.kept_findings import checkout_state, keep
+from tyl.drift.stale_lines import check_files
 from tyl.health.reindex import prepare_model, reindex
 from tyl.host.errors import TylError
+from tyl.host.messages import counted
 from tyl.host.models.model_choice import WHAT_IS_SENT, Provider, chosen_provider
+from tyl.host.projects import find_project
 from tyl.host.settings import machine_settings
 from tyl.importers.offers import offers
+from tyl.output.drift_reports import file_problems, listed
 from tyl.output.terminal import Report, styled, tell
 from tyl.search.model_setup import set_up_model
 from tyl.search.search_model import model_folder
 from tyl.sync.plain_git import prepare_plain_git
 from tyl.vault.routing import follow_move
 from tyl.vault.setup import SetupOutcome, set_up_vault
-from tyl.vault.vault import DEFAULT_VAULT, SETTINGS_FILE, USER, Caller, Vault, absolute, configured_root, default_root
+from tyl.vault.vault import (
+    DEFAULT_VAULT,
+    OFF,
+    SETTINGS_FILE,
+    USER,
+    Caller,
+    Vault,
+    absolute,
+    configured_root,
+    default_root,
+    route,
+)
 lazy from tyl.cli.commands.sync import told
 lazy from tyl.sync.exchange import is_undecided
 lazy from tyl.sync.joining import join
 lazy from tyl.vault.vault import require_person
 
 EXAMPLE = "tyl init\ntyl init ~/Documents/Obsidian\ntyl init --from git@github.com:me/memory.git"
+
+MOST_FINDINGS = 5
 
 _SAID = {
     SetupOutcome.CREATED: "Made a vault at {root}.",
@@ -71,7 +90,7 @@ def run(args: Namespace) -> Report:
     if args.llm:
         machine_settings().set("llm", args.llm)
     lines += [WHAT_IS_SENT[chosen_provider()] + ("" if args.llm else " `tyl init --llm` changes that.")]
-    lines += [*offers(), *_next_steps()]
+    lines += [*offers(), *_next_steps(), *_stale_lines(vault)]
     data = {"vault": root, "action": outcome, "machine": vault.machine, **indexed._asdict(), "agents": connected}
     return Report(data, "\n".join(lines))
 
@@ -123,6 +142,27 @@ def _connect(lines: list[str]) -> list[str]:
     if not found:
         lines.append("Found no coding agent that tyl knows; `tyl install` connects one later.")
     return connected
+
+
+def _stale_lines(vault: Vault) -> list[str]:
+    """Of the project that `init` is run in. The first session there is warned of them too."""
+    project = find_project(Path.cwd())
+    if not project or not project.in_git or project.root == vault.root or route(project) == OFF:
+        return []
+    if not (paths := instruction_files(project.root)):
+        return []
+    try:
+        state, found = checkout_state(project.root), check_files(project.root, paths)
+    except TylError as error:
+        return ["", f"The instruction files were not checked: {error}"]
+    if not route(project):
+        keep(vault, project.root, state, found)
+    if not found:
+        return ["", f"Checked {counted(len(paths), 'instruction file')}: no drift."]
+    stale, files = {(one.file, one.line) for one in found}, {one.file for one in found}
+    summary = f"{counted(len(stale), 'stale line')} in {counted(len(files), 'instruction file')}. `tyl drift` lists all"
+    fix = ", and `--fix` makes the sure replacements." if any(one.replacement for one in found) else "."
+    return ["", listed(file_problems(project.root, found[:MOST_FINDINGS])), "", summary + fix]
 
 
 def _next_steps() -> list[str]:

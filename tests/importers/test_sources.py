@@ -70,6 +70,7 @@ def test_each_statement_is_told_once_and_with_what_introduces_it(box):
     text = f"## Never\n- push to main\n\n## Panels\n{long} The kinds are these:\n- editor\n- terminal\n"
     project = box.project(files={"CLAUDE.md": text})
     box.tyl("import", "instructions", cwd=project)
+    (project / "CLAUDE.md").unlink()
     assert {
         "- Never: push to main",
         f"- Panels: {long} The kinds are these:",

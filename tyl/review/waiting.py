@@ -87,7 +87,8 @@ def applies(vault: Vault, proposal: Proposal) -> bool:
 def may_touch(vault: Vault, path: str) -> bool:
     """A branch from the remote can name any path."""
     try:
-        vault.file(path).exists()
+        with suppress(FileNotFoundError):
+            vault.file(path).lstat()
     except TylError, OSError, ValueError:  # the last two for a name that no file can have
         return False
     return vault.is_note(path) and not vault.is_private(path)

@@ -2,7 +2,8 @@ import pytest
 
 from tests.harness.sample_code import AUTH, CLI, CLIENT, FILES, LOOKUP, VALIDATE, replace_in
 from tyl.drift.code.anchors import find_anchors
-from tyl.drift.code.checkout import repository
+from tyl.drift.code.checkout import Tree, repository
+from tyl.drift.code.declarations import definitions_of
 from tyl.drift.code.judging import judge
 from tyl.drift.code.verdicts import UNCOMMITTED, Fate, subjects
 from tyl.host.projects import find_project
@@ -354,3 +355,17 @@ def test_what_a_sparse_checkout_leaves_out_holds(story):
     story.git("sparse-checkout", "set", "deploy")
     assert not (story.repo / "src").exists()
     assert story.fate() is Fate.HOLDS
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("A.java", "class A {\n  public Map<String, Owner> findOwner(String key) { return store.find(key); }\n}\n"),
+        ("A.kt", "private fun Store.findOwner(key: String) = find(key).owner\n"),
+        ("a.rb", "class A\n  scope :findOwner, ->(key) { where(key: key) }\nend\n"),
+        ("a.h", "typedef struct {\n  int key;\n} findOwner;\n"),
+    ],
+)
+def test_a_definition_that_no_keyword_precedes_is_found(machine, path, source):
+    with repository(machine.project(files={path: source})) as repo:
+        assert [found for found, _ in definitions_of(Tree(repo), "findOwner")] == [path]

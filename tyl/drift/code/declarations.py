@@ -15,6 +15,8 @@ MAX_COMPARED = 20
 _TYPED = (
     r"\s*(?!(return|new|throw|await|else|import|using|use|from|raise|yield|case)\b)[\w@][\w\s<>\[\],.*&:?@]*[\s*&:]$"
 )
+# Of a Kotlin extension, a nested Ruby class, a method that a Ruby call defines, and a C typedef.
+_OTHER_LEADS = r"(\bfun [^(]*\.|\b(class|module) [\w:]+::|^\s*\w+ :|^\}[\s*]*)$"
 _KEY = r"[\s\[{-]*(export |ENV |ARG )?[\"']?([\w-]+\.)*$"
 _FLAG = r"(?i)arg|opt|flag|long|case|==|=>|^\s*[\"']--[\w/-]+[\"']\s*([:,]|$)|^[\s\w|=*-]*\)|^\s*[\"']-\w[\"'],"
 _DERIVING_PARSERS = r"(?m)^\s*(use|import|from) (clap|structopt|argh|typer|cyclopts)\b"
@@ -202,7 +204,11 @@ def _likelihood(line: str, name: str) -> int:
         if follows_keyword(lead):
             return 0
         is_head = re.fullmatch(r"[\s\w*#,{]*", lead) and (lead.strip().startswith("export") or lead[-7:] != "return ")
-        if is_head or (re.match(_TYPED, lead) and re.match(r"\s*[(=;{<]", after)):
+        if (
+            is_head
+            or re.search(_OTHER_LEADS, lead[-MAX_LEAD:])
+            or (re.match(_TYPED, lead) and re.match(r"\s*[(=;{<]", after))
+        ):
             rank = min(rank, 1)
         elif re.match(r"\s*[:=]", after):
             rank = min(rank, 1 if re.search(r"=>|function|lambda|[(=]$", after) or not line[0].isspace() else 2)

@@ -6,13 +6,14 @@ from functools import partial
 from tyl.dream.asking import gist_of
 from tyl.dream.dream_plan import DreamPlan, has_own_status, is_agents, names
 from tyl.dream.survey import Survey
+from tyl.guards.triggers import can_stop
 from tyl.host import clock, git
 from tyl.recall.scoring import trust
 from tyl.remember.matching import REPEATS_LOG
 from tyl.review.proposals import Idea, ProposalKind
 from tyl.vault.git_log import walk
 from tyl.vault.logs import read_log
-from tyl.vault.notes.note import Note, Source, Status
+from tyl.vault.notes.note import Note, Status
 from tyl.vault.notes.reader import read_note
 from tyl.vault.vault import Vault
 
@@ -59,12 +60,7 @@ def _not_rewritten(vault: Vault, notes: Sequence[Note]) -> list[Note]:
 
 def _is_protected(note: Note) -> bool:
     """People, identity and the journal are not among the notes that a dream changes at all."""
-    return (
-        note.pinned
-        or note.publish
-        or has_own_status(note)
-        or (note.type == "rule" and note.source in (Source.USER, Source.TEAM))
-    )
+    return note.pinned or note.publish or has_own_status(note) or can_stop(note)
 
 
 def _score(note: Note, repeated_on: list[str]) -> float:

@@ -16,6 +16,7 @@ from tyl.dream.insights import find_insights
 from tyl.dream.older_rules import propose_triggers
 from tyl.dream.pairs import examine, merge_duplicates
 from tyl.dream.patterns import find_patterns
+from tyl.dream.project_files import LineRepair, open_projects, propose_lines
 from tyl.dream.survey import Cue, Survey, survey
 from tyl.dream.team_notes import Suggestion, find_disagreements, worth_sharing
 from tyl.host import clock, local_state
@@ -74,6 +75,7 @@ class Dreamt(NamedTuple):
     journal: str | None = None
     pull_request: str | None = None
     worth_sharing: Sequence[Suggestion] = ()
+    lines: Sequence[LineRepair] = ()  # of instruction files; `tyl drift --accept` takes them
 
 
 def dream(caller: Caller, options: DreamOptions) -> Dreamt:
@@ -92,7 +94,7 @@ def dream(caller: Caller, options: DreamOptions) -> Dreamt:
         if not options.dry_run and options.trigger and options.phase in (None, Phase.NREM):
             crystallize_pending(vault)
         found, plan = survey(vault), DreamPlan(vault, past_marks(vault))
-        skipped = _run_phases(caller._replace(vault=vault, author=SYSTEM), plan, found, options)
+        skipped, lines = _run_phases(caller._replace(vault=vault, author=SYSTEM), plan, found, options)
         after = _spent_since(start)
         cost = Cost(after.calls - before.calls, round(after.dollars - before.dollars, 6))
         due, alone = within_limit(plan.proposals), found.isolated()
@@ -106,6 +108,7 @@ def dream(caller: Caller, options: DreamOptions) -> Dreamt:
             skipped=skipped,
             dropped=plan.dropped,
             cost=cost,
+            lines=lines,
             # Only where someone reads the report, since each is suggested once.
             worth_sharing=worth_sharing(plan, found) if options.trigger is Trigger.COMMAND else (),
         )
@@ -121,19 +124,24 @@ def auto_accepted_kinds(vault: Vault) -> list[ProposalKind]:
         ) from None
 
 
-def _run_phases(caller: Caller, plan: DreamPlan, found: Survey, options: DreamOptions) -> list[str]:
-    """The most important first, since they get the notes and the room. Returns what was skipped."""
+def _run_phases(
+    caller: Caller, plan: DreamPlan, found: Survey, options: DreamOptions
+) -> tuple[list[str], list[LineRepair]]:
+    """The most important first, since they get the notes and the room. Returns what was skipped, and new lines."""
     phases = {None: tuple(Phase), Phase.TMR: (Phase.NREM, Phase.REM)}.get(options.phase) or (options.phase,)
     asker = Asker(plan.vault, options.size, options.trigger)
     cued_only = options.phase is Phase.TMR
     chosen = found.narrowed_to_cues() if cued_only else found
+    lines = []
     if Phase.NREM in phases:
         _repair(caller, plan, found.cued if cued_only else None)
         merge_duplicates(plan, chosen)
         examine(plan, chosen, asker)
         find_disagreements(plan, chosen, asker)
         find_patterns(plan, chosen, asker, options.since)
-        propose_triggers(plan, chosen, asker)
+        projects = [] if cued_only else open_projects(caller, asker)
+        lines = propose_lines(plan, projects, asker, keeps=not options.dry_run)
+        propose_triggers(plan, chosen, asker, projects)
     if Phase.REM in phases and asker.has_model:
         # The same choices until the dream is saved, so that one that was killed finds its answers again.
         chance = Random(f"{plan.vault.machine} {len(past_dreams(plan.vault))}")
@@ -144,7 +152,7 @@ def _run_phases(caller: Caller, plan: DreamPlan, found: Survey, options: DreamOp
     if not asker.has_model and (lacking := [NEEDS_MODEL[phase] for phase in phases if phase in NEEDS_MODEL]):
         remedy = "TYL_LLM chooses one" if options.trigger else "`tyl dream` can use one"
         skipped.append(f"{', '.join(lacking)} (no model; {remedy})")
-    return skipped
+    return skipped, lines
 
 
 def _repair(caller: Caller, plan: DreamPlan, only: frozenset[str] | None) -> None:

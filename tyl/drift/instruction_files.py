@@ -16,6 +16,7 @@ _USUAL = (
     "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".claude/AGENTS.md", "GEMINI.md", ".github/copilot-instructions.md",
     ".cursorrules",
 )  # fmt: skip
+BEGIN, END = "<!-- tyl:begin -->", "<!-- tyl:end -->"  # around what tyl itself writes into AGENTS.md
 RULE_FOLDERS = (".claude/rules", ".cursor/rules")
 IMPORT_DEPTH = 4  # of `@path` lines
 PERSONAL = ("CLAUDE.local.md", "AGENTS.override.md")  # which git is usually told to ignore

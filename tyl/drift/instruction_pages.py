@@ -16,6 +16,7 @@ from tyl.drift.instruction_files import (
     folders_down_to,
     is_instruction_file,
 )
+from tyl.guards.triggers import stands_for_a_line
 from tyl.host.files import signature
 from tyl.vault.notes.note import Note
 from tyl.vault.vault import Caller, Vault
@@ -127,7 +128,7 @@ class ImportedCopies:
         paths, endings = self._pages(folder)
         if f" {_words(note.body)}".endswith(endings):  # a copy starts with its heading
             return CopyState.IN_PLACE
-        return CopyState.OUTDATED if origin in paths else None
+        return CopyState.OUTDATED if origin in paths or stands_for_a_line(note) else None
 
     def _read(self, folder: str) -> tuple[set[str], tuple[str, ...]]:
         vault, project = self._caller.vault, self._caller.project

@@ -1,6 +1,5 @@
 """The stale lines of a project's instruction files, which the worker finds once and hooks read."""
 
-import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,7 +18,6 @@ lazy from tyl.drift.stale_lines import StaleLine, check_files
 lazy from tyl.host.secrets.redact import redact
 
 WAIT_SECONDS = 4
-_AGE = r" \([^()]*\)(?=\.$)"  # of the commit, which would not stay true
 
 
 class LineWarning(NamedTuple):
@@ -82,10 +80,7 @@ def check_again(vault: Vault, root: Path) -> None:
 
 def keep(vault: Vault, root: Path, state: CheckoutState, findings: Sequence[StaleLine]) -> None:
     """`state` is from before the check, so that a change during it leads to another."""
-    warnings = []
-    for one in findings:
-        message = re.sub(_AGE, "", one.message) if one.commit else one.message
-        warnings.append(LineWarning(one.file, one.line, _checksum(one.text), redact(message).text))
+    warnings = [LineWarning(one.file, one.line, _checksum(one.text), redact(one.undated).text) for one in findings]
     store(_file(vault, root), [state, warnings])
 
 

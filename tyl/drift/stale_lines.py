@@ -33,6 +33,11 @@ class StaleLine(NamedTuple):
     replacement: str | None  # for them, if it is sure
     note: None = None  # so that every finding has the keys of a note's
 
+    @property
+    def undated(self) -> str:
+        """The message without the commit's age, which would not stay true."""
+        return re.sub(r" \([^()]*\)(?=\.$)", "", self.message) if self.commit else self.message
+
 
 def check_files(root: Path, paths: Iterable[str]) -> list[StaleLine]:
     """In the order of the files and their lines. A file that is also given as a link is checked once.

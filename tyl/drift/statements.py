@@ -8,6 +8,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from tyl.drift.instruction_files import BEGIN, END
 from tyl.host.messages import one_line
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.names import TITLE_LENGTH, title_of
@@ -16,7 +17,6 @@ from tyl.vault.notes.writer import new_note
 
 _IMPORT = re.compile(r"(?ms)^```.*?^```|`[^`\n]*`|<!--.*?-->|(?<!\S)@(\S+\.md)\b")
 _IMPORT_LINE = re.compile(r"(?m)^(?:[-*] )?@\S+\.md[ \t]*$")
-_BEGIN, _END = "<!-- tyl:begin -->", "<!-- tyl:end -->"
 
 type Rows = tuple[int, int]  # from 0, and without the last
 
@@ -52,8 +52,8 @@ def pulled_in(body: str) -> list[str]:
 
 def own_text(body: str) -> str:
     """Without the lines that only pull in a file, and the block that tyl writes. Every line keeps its number."""
-    before, _, rest = body.partition(_BEGIN)
-    block, end, after = rest.partition(_END)
+    before, _, rest = body.partition(BEGIN)
+    block, end, after = rest.partition(END)
     return _IMPORT_LINE.sub("", before + "\n" * block.count("\n") + after if end else body)
 
 

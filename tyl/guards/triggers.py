@@ -51,7 +51,12 @@ def listed(value: object) -> list[str]:
 
 
 def can_stop(note: Note) -> bool:
-    return note.type == "rule" and note.source in ("user", "team")
+    return note.type == "rule" and (note.source in ("user", "team") or stands_for_a_line(note))
+
+
+def stands_for_a_line(note: Note) -> bool:
+    """Whether a dream made it, only to hold the triggers for a rule in an instruction file."""
+    return note.source == "system" and "origin" in note.properties
 
 
 def stopping_triggers(note: Note) -> Triggers:

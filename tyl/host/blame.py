@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, override
+from typing import Any, NamedTuple, override
 
 from git import Git, GitError, Repo
 
@@ -22,17 +22,27 @@ class _SafeRepo(Repo):
     GitCommandWrapperType = _SafeGit
 
 
-def days_written(root: Path, file: Path) -> list[tuple[str, date]]:
-    """Each line with its day, which is today until it is committed. Nothing for a file that git does not track."""
+class Writing(NamedTuple):
+    id: str  # of the commit; all zeros until the line is committed
+    day: date
+
+
+def commits_written(root: Path, file: Path) -> dict[int, Writing]:
+    """By line number. Nothing for a file that git does not track."""
     try:
         with _SafeRepo(root) as repo:
             repo.git = _SafeGit(root)  # or an inherited GIT_WORK_TREE would choose its folder
-            times = {
-                number: entry.commit.authored_date
+            return {
+                number: Writing(entry.commit.hexsha, date.fromtimestamp(entry.commit.authored_date))
                 for entry in repo.blame_incremental(None, str(file))
                 for number in entry.linenos
             }
     except GitError:
-        return []
-    lines = enumerate(file.read_bytes().decode("utf-8-sig", "replace").split("\n"), 1)
-    return [(line, date.fromtimestamp(times[number])) for number, line in lines if number in times]
+        return {}
+
+
+def days_written(root: Path, file: Path) -> list[tuple[str, date]]:
+    """Each line with its day, which is today until it is committed."""
+    written = commits_written(root, file)
+    lines = enumerate(file.read_bytes().decode("utf-8-sig", "replace").split("\n"), 1) if written else ()
+    return [(line, written[number].day) for number, line in lines if number in written]

@@ -55,6 +55,15 @@ def file_problems(root: Path, findings: Iterable[StaleLine], *, are_fixed: bool 
     return shown
 
 
+def proposals_for(root: Path, proposed: Iterable[StaleLine]) -> list[ShownFinding]:
+    """Both lines whole, since the user decides on them."""
+    return [
+        ShownFinding(os.path.relpath(root / one.file), one.line, one.kind, one.message, one_line(one.text), new)
+        for one in proposed
+        if (new := f"+ {one_line(one.replacement or '')}")
+    ]
+
+
 def note_problems(vault: Vault, findings: Sequence[Finding]) -> list[ShownFinding]:
     shown = []
     paths = read_index(vault, lambda index: {one.note: index.resolve(one.note, "") for one in findings})

@@ -26,7 +26,7 @@ def checked(caller: Caller, index: Index, scope: Scope, notes: Sequence[Note], *
     for note in notes:
         warnings = _warnings(index, scope, note, found := findings.get(note.path, ()))
         if copies.state(note) is CopyState.OUTDATED:
-            warnings += (f"This note was imported from {note.text('origin')}, which no longer says it.",)
+            warnings += (f"This note was taken from {note.text('origin')}, which no longer says it.",)
         checks.append(Checked(note, found, warnings))
     return checks
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, takewhile
 from pathlib import Path
 
+from tyl.drift.instruction_files import BEGIN, END
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line
@@ -15,7 +16,6 @@ from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.note import SHARED_FOLDER, Note, Status
 
 AGENTS_FILE = "AGENTS.md"
-BEGIN, END = "<!-- tyl:begin -->", "<!-- tyl:end -->"
 MAX_FILE_BYTES = 1_000_000
 RULES_BYTES = 16_000  # Codex reads 32 KiB of instructions in all
 INDEX_BYTES = 3000

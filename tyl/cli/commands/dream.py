@@ -94,7 +94,11 @@ def _text(dreamt: Dreamt, dry_run: bool) -> str:
     ]
     closing = f"{counted(dreamt.decisions, 'decision')} waiting; run `tyl review`." * bool(dreamt.decisions)
     lines = [
-        table(rows) if dreamt.proposals else "Nothing new to propose.",
+        table(rows) if dreamt.proposals or dreamt.lines else "Nothing new to propose.",
+        *(
+            f"New wording for {counted(count, 'line')} of instruction files; in {checkout}, run `tyl drift`."
+            for checkout, count in Counter(each.checkout for each in dreamt.lines).items()
+        ),
         f"Housekeeping among the notes that agents wrote: {_by_kind(routine)}" * is_long,
         f"Accepted by `dream.auto_accept`: {counted(len(dreamt.accepted), 'proposal')}" * bool(dreamt.accepted),
         *(

@@ -13,12 +13,13 @@ from tyl.cli.options import caller_of
 from tyl.drift.findings import NOTICES, Finding
 from tyl.drift.instruction_files import instruction_files
 from tyl.drift.kept_findings import checkout_state, keep
+from tyl.drift.proposed_lines import proposed_lines
 from tyl.drift.stale_lines import StaleLine, check_files, fix_files
 from tyl.host import git
 from tyl.host.errors import UsageError
 from tyl.host.messages import counted
 from tyl.host.projects import Project, find_project
-from tyl.output.drift_reports import annotations, file_problems, listed, note_problems
+from tyl.output.drift_reports import annotations, file_problems, listed, note_problems, proposals_for
 from tyl.output.terminal import Report
 from tyl.share.shared_drift import renew_block, shared_files, with_block_checked
 from tyl.vault.vault import Caller, MemoryOffError, NoVaultError
@@ -36,6 +37,9 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--no-notes", action="store_true", help="only the project's files, and not the vault")
     parser.add_argument("--check", action="store_true", help="exit 1 if there is a finding; notices do not count")
     parser.add_argument("--fix", action="store_true", help="make the sure replacements in the project's files")
+    parser.add_argument(
+        "--accept", metavar="FILE:LINE", nargs="*", help="write the new lines that a dream proposed; by default all"
+    )
     parser.add_argument("--propose", action="store_true", help="propose a repair to each note with a sure successor")
 
 
@@ -53,6 +57,7 @@ def run(args: Namespace) -> Report:
     paths = [os.path.abspath(file) for file in args.files] or (instruction_files(root) if root else [])
     whole = project if root and not args.files else None
     paths += shared_files(whole) if whole else []
+    accepted = _accept(caller, root, args.accept) if args.accept is not None else []
     state = checkout_state(root) if root and caller else None
     lines = _stale_lines(root, paths, whole) if root else []
     fixed = fix_files(root, lines) if root and args.fix else []
@@ -68,7 +73,11 @@ def run(args: Namespace) -> Report:
     notices = [finding for finding in of_notes if finding.kind in NOTICES]
     is_shallow = bool(root and (git.common_folder(root) / "shallow").exists())
     data: dict[str, object] = {"findings": [*lines, *findings], "notices": notices, "shallow": is_shallow}
-    if args.fix:
+    proposed = proposed_lines(caller.vault, root) if root and caller else []
+    if proposed:
+        data["proposed"] = proposed
+    fixed = [*accepted, *fixed]
+    if args.fix or accepted:
         data["fixed"] = fixed
 
     parts = [listed(file_problems(root, fixed, are_fixed=True) + file_problems(root, lines))] if root else []
@@ -76,6 +85,11 @@ def run(args: Namespace) -> Report:
         parts.append(listed(note_problems(caller.vault, findings)))
         if notices:
             parts += ["Notices, which `--check` lets pass:", listed(note_problems(caller.vault, notices))]
+    if root and proposed:
+        parts += [
+            "Proposed by a model; `tyl drift --accept [FILE:LINE]` writes them:",
+            listed(proposals_for(root, proposed)),
+        ]
     if os.environ.get("GITHUB_ACTIONS") == "true":
         parts.append(annotations(lines, "error" if args.check else "warning"))
     summary = _summary(paths, lines, fixed, findings, has_vault=bool(caller))
@@ -87,6 +101,16 @@ def run(args: Namespace) -> Report:
         summary.append("`tyl drift --propose` drafts the repairs.")
     parts.append("\n".join([*summary, _SHALLOW] if is_shallow else summary))
     return Report(data, "\n\n".join(filter(None, parts)), int(args.check and bool(lines or findings)))
+
+
+def _accept(caller: Caller | None, root: Path | None, places: Sequence[str]) -> list[StaleLine]:
+    if not caller or not root:
+        raise UsageError("--accept needs the vault that dreamt; run it in the project, without FILE or --no-notes.")
+    proposed = {f"{root / one.file}:{one.line}": one for one in proposed_lines(caller.vault, root)}
+    chosen = {os.path.abspath(place): place for place in places}
+    if unknown := [place for full, place in chosen.items() if full not in proposed]:
+        raise UsageError(f"Nothing is proposed for {unknown[0]}; `tyl drift` lists what is.")
+    return fix_files(root, [one for place, one in proposed.items() if place in chosen or not chosen])
 
 
 def _stale_lines(root: Path, paths: Sequence[str], whole: Project | None) -> list[StaleLine]:

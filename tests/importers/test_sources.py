@@ -1,8 +1,11 @@
+import json
 import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
+
+from tests.harness.real_clients import run_turn
 
 TIDES = "example.com/acme/tide_table"
 
@@ -214,3 +217,46 @@ def test_memory_that_a_projects_settings_have_moved_is_that_projects(box, settin
     box.write("elsewhere/queue.md", "The queue drains at noon.\n", box.home)
     box.tyl("import", "claude-code", cwd=project)
     assert [hit["project"] for hit in box.tyl("recall", "queue drains")["results"]] == ["example.com/acme/api"]
+
+
+def test_a_memory_that_is_only_listed_in_the_index_is_served_to_claude_code(box, tides, memory):
+    box.tyl("import", "claude-code")
+    box.settle()
+    assert "Store tide heights in metres" in box.hook("SessionStart", tides, source="startup")
+
+
+@pytest.mark.parametrize("filler", ["tide " * 50, "潮🌊 " * 60, "tide " * 19], ids=["long", "not ASCII", "many"])
+def test_what_counts_as_loaded_of_the_index_is_what_claude_code_sends(box, tides, memory, notes, filler):
+    marks = [f"Gauge {number} reads" for number in range(205)]
+    # Its warning quotes the start of the first line that it cut.
+    box.write("MEMORY.md", "".join(f"- {filler}{mark}.\n" for mark in marks), memory)
+    box.tyl("import", "claude-code")
+    loaded = [note.body for note in notes().values() if note.properties.get("loaded_by")]
+    turn = run_turn("claude", box.home, tides, "Hello.")
+    sent = list(filter(turn.model_saw, marks))
+    assert 0 < len(sent) < len(marks)
+    assert [mark for mark in marks if any(mark in body for body in loaded)] == sent
+
+
+def test_basic_memorys_status_and_bare_project_are_put_in_tyls_terms(box, tides, notes):
+    for title, header in {"Old": "status: Deprecated", "Ours": "project: tide_table", "Lost": "project: api"}.items():
+        box.write(f"basic-memory/{title}.md", f"---\n{header}\n---\nAbout {title}.\n", box.home)
+    box.tyl("import", "basic-memory", cwd=tides)
+    old, ours, lost = (notes()[title] for title in ("Old", "Ours", "Lost"))
+    assert (old.status, ours.project) == ("superseded", TIDES)
+    assert (lost.project, lost.text("original_project")) == ("unknown", "api")
+
+
+def test_claude_mems_folder_may_be_named_under_env(box, samples):
+    box.write(".claude-mem/settings.json", json.dumps({"env": {"CLAUDE_MEM_DATA_DIR": "~/data"}}), box.home)
+    with closing(sqlite3.connect(box.write("data/claude-mem.db", b"", box.home))) as db:
+        db.executescript((samples / "claude-mem/sample.sql").read_text())
+    assert box.tyl("import", "claude-mem")["imported"] == 5
+
+
+def test_an_entity_is_shown_as_it_was_written(box, notes):
+    names = ["C# / .NET", "F# / .NET", "a|b"]
+    lines = [{"name": name, "entityType": "tool", "observations": ["Is used"]} for name in names]
+    lines += [{"from": "Billing", "to": name, "relationType": "uses"} for name in names]
+    box.tyl("import", "mcp-memory", box.write("memory.jsonl", "\n".join(map(json.dumps, lines)), box.home))
+    assert notes()["Billing"].body == "\n".join(f"- uses [[{notes()[name].name}|{name}]]" for name in names)

@@ -14,6 +14,7 @@ from tyl.vault.notes.note import Source
 from tyl.vault.notes.reader import MAX_NOTE_BYTES, iso_date, plain_lines, split_header
 
 PRIVATE = "it is private; --private imports it"
+_STATUSES = {"deprecated": "superseded", "obsolete": "superseded", "fixed": "resolved"}
 
 
 class SourceRequest(NamedTuple):
@@ -144,6 +145,11 @@ def required_day(place: str, written: str) -> str:
         return written and iso_date(written)
     except ValueError as error:
         raise damaged(place, f"has the date {written!r}, which {error} (write it as YYYY-MM-DD)") from None
+
+
+def status_of(written: str) -> str:
+    """tyl's word for another tool's status, where it has one."""
+    return _STATUSES.get(written.strip().lower(), written)
 
 
 def first_day(*written: object) -> str:

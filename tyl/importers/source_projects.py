@@ -50,6 +50,12 @@ class Projects:
     def with_id(self, id: str) -> Project:
         return Project(id, self._checkouts.get(id, Path(id)))
 
+    def written(self, project: str) -> Project:
+        """By what a note's header says, which is an id or a bare name."""
+        return (
+            self.with_id(project) if project in self._checkouts or re.search("[/@]", project) else self.named(project)
+        )
+
     def named(self, name: str) -> Project:
         """By its folder's or its repository's name, if only one has it."""
         found = {project.id: project for project in self.known if name in (project.root.name, project.name)}

@@ -16,15 +16,16 @@ from tyl.sessions.payloads import Payload
 Row = dict[str, str]
 
 _FILE = "claude-mem.db"
+_MOVED = "CLAUDE_MEM_DATA_DIR"
 _TYPES = {"decision": "decision", "bugfix": "lesson", "security_alert": "lesson", "security_note": "lesson"}
 _SUMMARY_PARTS = ("request", "investigated", "learned", "completed", "next_steps", "notes")
 
 
 def usual_place() -> Path:
-    folder = os.environ.get("CLAUDE_MEM_DATA_DIR")
+    folder = os.environ.get(_MOVED)
     with suppress(OSError, ValueError):
-        settings = json.loads((Path.home() / ".claude-mem" / "settings.json").read_bytes())
-        folder = folder or Payload(settings).text("CLAUDE_MEM_DATA_DIR")
+        settings = Payload(json.loads((Path.home() / ".claude-mem" / "settings.json").read_bytes()))
+        folder = folder or settings.text("env", _MOVED) or settings.text(_MOVED)
     return Path(folder or "~/.claude-mem").expanduser() / _FILE
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -21,6 +22,7 @@ from tyl.importers.source import (
     first_day,
     origin,
     read_pages,
+    status_of,
 )
 from tyl.importers.source_projects import UNKNOWN
 from tyl.sessions.payloads import Payload
@@ -30,7 +32,7 @@ from tyl.vault.notes.note import Source
 CLIENT = "claude-code"
 INDEX = "MEMORY.md"
 
-_LOADED_LINES = 200  # of the index
+_LOADED_LINES, _LOADED_CHARACTERS = 200, 25_000  # of the index; the files that it lists are not loaded
 _POINTER = re.compile(r"(?m)^[ \t]*[-*] +\[.*?\]\(<?(?:\./)?([^()<>:\n]+\.md)>?\).*$")
 
 _TYPES = {
@@ -42,7 +44,6 @@ _TYPES = {
     "synthesis": "insight",
 }
 _SOURCES = {"user-explicit": Source.USER, "user": Source.USER, "system-generated": Source.SYSTEM}
-_STATUSES = {"deprecated": "superseded", "obsolete": "superseded", "fixed": "resolved"}
 _AGENTS_SECTION = re.compile(r"(?ms)^## (?:History|Evidence|Update \d).*?(?=^## |\Z)")
 
 
@@ -89,19 +90,17 @@ def read_folders(request: SourceRequest, places: list[Path]) -> Found:
         )
         pages = list(read_pages(folder))
         index = next((page for page in pages if isinstance(page, SourcePage) and page.file == folder / INDEX), None)
-        loaded = "\n".join(index.text.split("\n")[:_LOADED_LINES]) if index else ""
-        listed = {folder / unquote(name) for name in _POINTER.findall(loaded)}
         if index and pages == [index] and not pieces(_POINTER.sub("", index.body)):
             yield Emptied(origin(folder))
         for page in pages:
             if isinstance(page, Skipped):
                 yield page
             elif page is index:
-                yield from _index_entries(page, project, loaded)
+                yield from _index_entries(page, project)
             elif page.file.name == "BACKLOG.md":
                 yield Skipped(origin(page.file), "it is a list of tasks, not a memory")
             else:
-                yield from card_entries(page, folder, project, [CLIENT] if page.file in listed else [])
+                yield from card_entries(page, folder, project)
 
 
 def _memory_folders(place: Path) -> list[Path]:
@@ -111,34 +110,42 @@ def _memory_folders(place: Path) -> list[Path]:
     return [place] if place.name == "memory" or (place / INDEX).is_file() else found
 
 
-def _index_entries(page: SourcePage, project: Project | None, loaded: str) -> Iterator[FoundNote | Skipped]:
+def _index_entries(page: SourcePage, project: Project | None) -> Iterator[FoundNote | Skipped]:
     """Its pointers add nothing to the files that they name, but it may hold prose of its own."""
     folder, place = page.file.parent, origin(page.file)
     for name in map(unquote, _POINTER.findall(page.body)):
         if not (folder / name).exists():
             yield Skipped(origin(folder / name), f"{INDEX} lists it, but it does not exist")
+    loaded = {piece.text for piece in pieces(_POINTER.sub("", _loaded_part(page.text)))}
     for piece in pieces(_POINTER.sub("", page.body)):
         if re.fullmatch(r"(?i).*memory( index)?", piece.heading):
             piece = piece._replace(heading="")
-        clients = [CLIENT] if piece.text.partition("\n")[0] in loaded else []
+        clients = [CLIENT] if piece.text in loaded else []
         header = {"type": "fact", "title": piece.title, "created": page.day, "origin": place, "loaded_by": clients}
         entry = FoundNote(f"{place}: {piece.title}", f"{place} {piece.body}", piece.body, header, project=project)
         yield entry._replace(family=str(folder), part_of=origin(folder))
 
 
-def card_entries(page: SourcePage, folder: Path, project: Project | None, loaded_by: list[str]) -> Iterator[FoundNote]:
+def _loaded_part(index: str) -> str:
+    """Claude Code keeps whole lines, and counts characters as JavaScript does."""
+    lines = index.strip().split("\n")[:_LOADED_LINES]
+    ends = accumulate(len(line.encode("utf-16-le")) // 2 + 1 for line in lines)
+    return "\n".join(line for line, end in zip(lines, ends, strict=True) if end - 1 <= _LOADED_CHARACTERS)
+
+
+def card_entries(page: SourcePage, folder: Path, project: Project | None) -> Iterator[FoundNote]:
     nested = page.header.get("metadata")
     fields: Mapping[str, Any] = {**(nested if isinstance(nested, dict) else {}), **page.header}
     kind, source, status, name = (
         str(next(filter(None, map(fields.get, keys)), "")).strip()
         for keys in (("card_kind", "kind", "memory_kind", "type"), ("source",), ("status",), ("name",))
     )
-    place, status = origin(page.file), status.lower()
+    place = origin(page.file)
     header = {
         "type": _TYPES.get(kind.lower(), "fact"),
         "title": str(fields.get("description", "")) or (name if " " in name else title_of(page.body)),
         "evidence": fields.get("evidence"),
-        "status": "superseded" if fields.get("superseded_by") else _STATUSES.get(status, status),
+        "status": "superseded" if fields.get("superseded_by") else status_of(status),
         "created": first_day(*map(fields.get, ("created", "last_verified", "modified"))) or page.day,
         "tags": fields.get("tags"),
         "aliases": [name] if name else [],
@@ -146,7 +153,6 @@ def card_entries(page: SourcePage, folder: Path, project: Project | None, loaded
         "contradicts": fields.get("contradicts") or fields.get("contradicted_by"),
         "related": fields.get("superseded_by"),
         "origin": place,
-        "loaded_by": loaded_by,
     }
     names = tuple(filter(None, (page.file.relative_to(folder).as_posix(), name)))
     author = _SOURCES.get(source.lower(), Source.AGENT)

@@ -14,6 +14,7 @@ from tyl.importers.source import (
     origin,
     read_pages,
     required_path,
+    status_of,
 )
 from tyl.importers.source_projects import UNKNOWN
 from tyl.vault.notes.note import Source
@@ -54,6 +55,10 @@ def page_entry(request: SourceRequest, root: Path, page: SourcePage) -> FoundNot
         "original_source": None if str(written).lower() in tuple(Source) else written,
         "origin": place,
     }
-    project = request.projects.with_id(note.project) if note.project else UNKNOWN
+    if isinstance(status := page.header.get("status"), str):
+        header["status"] = status_of(status)
+    project = request.projects.written(note.project) if note.project else UNKNOWN
+    if project == UNKNOWN and note.project not in ("", UNKNOWN.id):
+        header["original_project"] = note.project
     names = (path, title, *note.aliases)
     return FoundNote(place, place, page.body, header, note.source, project, names, str(root))

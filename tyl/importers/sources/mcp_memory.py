@@ -31,16 +31,21 @@ def read(request: SourceRequest) -> Found:
             raise damaged(place, "is neither an entity nor a relation")
     for name, entity in entities.items():
         type = next((kind for kind in entity.kinds if kind in PEOPLE_TYPES), "fact")
-        relations = [f"{verb} [[{_link(to)}]]" if to in entities else f"{verb} {to}" for verb, to in entity.relations]
+        relations = [f"{verb} {_link(to) if to in entities else to}" for verb, to in entity.relations]
         body = "\n".join(f"- {line}" for line in dict.fromkeys((*entity.observations, *relations)))
         header = {"type": type, "title": name, "tags": list(dict.fromkeys(entity.kinds)), "origin": origin(file)}
         is_project = not {"project", "repository"}.isdisjoint(entity.kinds)
         project = None if type in PEOPLE_TYPES else request.projects.named(name) if is_project else UNKNOWN
         yield FoundNote(
-            f"{origin(file)}: {name}", f"{origin(file)} {name}", body, header, project=project, names=(_link(name),)
+            f"{origin(file)}: {name}", f"{origin(file)} {name}", body, header, project=project, names=(_target(name),)
         )
 
 
 def _link(name: str) -> str:
+    label = " ".join(name.replace("[", "(").replace("]", ")").split())
+    return f"[[{_target(name)}|{label}]]"
+
+
+def _target(name: str) -> str:
     """Without the signs that mean something in a link."""
-    return " ".join(re.sub(r"[\[\]|#`]", lambda sign: f"%{ord(sign[0]):X}", name).split())
+    return " ".join(re.sub(r"[\[\]|#`/\\%]", lambda sign: f"%{ord(sign[0]):X}", name).split())

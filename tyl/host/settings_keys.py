@@ -13,12 +13,14 @@ MACHINE_KEYS: Keys = {
     "vault": "",
     "model": "",
     "llm": "",
+    "llm_url": "",
+    "llm_model": "",
     "llm_timeout": 0.0,
     "daily_calls": 0,
     "daily_dollars": 0.0,
     "llm_models": {
         name: {"haiku": "", "sonnet": "", "opus": ""}
-        for name in ("anthropic", "claude-code", "codex", "gemini", "copilot", "opencode")
+        for name in ("anthropic", "openai", "claude-code", "codex", "gemini", "copilot", "opencode")
     },
     "projects": {"*": ""},
 }

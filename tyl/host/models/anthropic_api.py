@@ -4,21 +4,14 @@ import os
 
 import anthropic
 
-from tyl.host.models.model_choice import Size, overridden_name
+from tyl.host.models.model_choice import CLAUDE_MODELS, overridden_name
 from tyl.host.models.provider import MAX_OUTPUT_TOKENS, LimitError, ModelError, Reply, Request, reports_limit, summary
-
-# The id, and dollars for a million tokens in and out.
-_MODELS = {
-    Size.HAIKU: ("claude-haiku-5-5", 0.1, 0.5),
-    Size.SONNET: ("claude-sonnet-5-6", 2.0, 10.0),
-    Size.OPUS: ("claude-opus-5-6", 4.0, 20.0),
-}
 
 
 def send(request: Request) -> Reply:
     if not (os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN")):
         raise ModelError("ANTHROPIC_API_KEY is not set; set it, or choose another provider with TYL_LLM.")
-    usual, price_in, price_out = _MODELS[request.model.size]
+    usual, price_in, price_out = CLAUDE_MODELS[request.model.size]
     name = overridden_name(request.model) or usual
     try:
         with anthropic.Anthropic(timeout=request.timeout, max_retries=0) as client:

@@ -12,7 +12,7 @@ from tyl.host.models.provider import LimitError, ModelError, Reply, Request
 from tyl.host.models.usage import Trigger
 from tyl.host.secrets.redact import redact
 from tyl.host.settings import machine_settings
-lazy from tyl.host.models import anthropic_api, claude_cli, codex_cli, copilot_cli, gemini_cli, opencode_cli
+lazy from tyl.host.models import anthropic_api, claude_cli, codex_cli, copilot_cli, gemini_cli, openai_api, opencode_cli
 
 TIMEOUT_SECONDS = 180.0
 
@@ -52,6 +52,8 @@ def _send(request: Request) -> Reply:
     match request.model.provider:
         case Provider.ANTHROPIC:
             return anthropic_api.send(request)
+        case Provider.OPENAI:
+            return openai_api.send(request)
         case Provider.CODEX:
             return codex_cli.send(request)
         case Provider.GEMINI:

@@ -15,6 +15,7 @@ from tyl.host.settings import machine_settings
 class Provider(StrEnum):
     AUTO = "auto"
     ANTHROPIC = "anthropic"
+    OPENAI = "openai"  # any server with its chat API
     CLAUDE_CODE = "claude-code"
     CODEX = "codex"
     GEMINI = "gemini"
@@ -35,6 +36,13 @@ class Model(NamedTuple):
     name: str = ""  # the one that ran a session, where a client has several vendors
 
 
+# The id, and dollars for a million tokens in and out.
+CLAUDE_MODELS = {
+    Size.HAIKU: ("claude-haiku-5-5", 0.1, 0.5),
+    Size.SONNET: ("claude-sonnet-5-6", 2.0, 10.0),
+    Size.OPUS: ("claude-opus-5-6", 4.0, 20.0),
+}
+
 _CLIENTS = {  # the program, and its title
     Provider.CLAUDE_CODE: ("claude", "Claude Code"),
     Provider.CODEX: ("codex", "Codex"),
@@ -48,6 +56,8 @@ WHAT_IS_SENT = {
     "ran it, on the account that client already uses; Cursor's sessions go to no model.",
     Provider.ANTHROPIC: "To learn from a session of any client, tyl sends a redacted digest of it and related notes "
     "to Anthropic's API, billed to your ANTHROPIC_API_KEY.",
+    Provider.OPENAI: "To learn from a session of any client, tyl sends a redacted digest of it and related notes "
+    "to the server that `llm_url` names.",
     **{
         provider: "To learn from a session of any client, tyl sends a redacted digest of it and related notes "
         f"through {title}, on the account that it already uses."
@@ -109,3 +119,11 @@ def find_program(provider: Provider) -> str | None:
 def overridden_name(model: Model) -> str:
     """The model id that this machine's settings give for a size, for when a vendor retires the usual one."""
     return machine_settings().get(("llm_models", model.provider, model.size), "")
+
+
+def list_price(model: Model, tokens_in: int, tokens_out: int) -> float | None:
+    """In dollars, for the models whose price tyl knows."""
+    if model.provider not in (Provider.ANTHROPIC, Provider.CLAUDE_CODE) or overridden_name(model):
+        return None
+    _, price_in, price_out = CLAUDE_MODELS[model.size]
+    return (tokens_in * price_in + tokens_out * price_out) / 1e6

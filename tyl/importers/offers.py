@@ -4,7 +4,7 @@ from tyl.host.client_folders import claude_folder, codex_folder
 from tyl.importers.sources import basic_memory, claude_mem
 
 
-def offers() -> list[str]:
+def offers(*, transcripts: bool = True) -> list[str]:
     """The lines for `init`; none if nothing is found."""
     claude, codex = claude_folder(), codex_folder()
     has_instructions = any(file.exists() for file in (claude / "CLAUDE.md", claude / "rules", codex / "AGENTS.md"))
@@ -12,7 +12,7 @@ def offers() -> list[str]:
     found = [
         (any(claude.glob("projects/*/memory/*.md")), "claude-code", "Claude Code's own memory"),
         (has_instructions, "instructions", "your own CLAUDE.md, AGENTS.md and rules"),
-        (has_transcripts, "transcripts", "your sessions of the last 30 days"),
+        (transcripts and has_transcripts, "transcripts", "your sessions of the last 30 days"),
         (claude_mem.usual_place().is_file(), "claude-mem", "claude-mem's observations"),
         (any(each.is_dir() for each in basic_memory.usual_places()), "basic-memory", "basic-memory's notes"),
     ]

@@ -33,6 +33,7 @@ from tyl.vault.session_folders import (
 from tyl.vault.vault import Author, Caller, Vault
 
 _BEGUN, _IMPORTED = "importing", "imported"
+_ID_LENGTH = 36  # of the UUID that ends a transcript's name
 
 
 class Captured(NamedTuple):
@@ -65,6 +66,14 @@ def capture_transcripts(projects: Projects, path: Path | None, since: str, *, dr
     if path and path.is_file() and skipped:
         raise TylError(f"{path} was not imported: {skipped[0].reason}.")
     return Captured(sessions, skipped, unchanged)
+
+
+def count_unseen(vault: Vault, since: str) -> int:
+    """By their files' names and dates alone. 0 once the user has imported some, and so knows the way."""
+    oldest = datetime.fromisoformat(since).timestamp()
+    if any((session_folder(vault, session.id) / _IMPORTED).exists() for session in list_sessions(vault)):
+        return 0
+    return sum(file.stat().st_mtime >= oldest and not is_known(vault, file.stem[-_ID_LENGTH:]) for file in _files(None))
 
 
 def uncrystallized(vault: Vault, since: str) -> list[Session]:

@@ -1,5 +1,6 @@
 """The user's say over a note that is there: confirm it, edit it or have it forgotten. And the check of a heard one."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -8,13 +9,14 @@ from tyl.host.errors import TylError
 from tyl.host.secrets.redact import find_secrets, redact
 from tyl.recall.lookup import find_note
 from tyl.remember.attribution import find_said
-from tyl.remember.matching import UNCHECKED, in_force, said_at, twins
+from tyl.remember.matching import REPEATS_LOG, UNCHECKED, in_force, said_at, twins
 from tyl.remember.news import announce, quoted
 from tyl.remember.saving import may_change, renewed_anchors, retired
 from tyl.vault.commits import Change, edited, save, writing
 from tyl.vault.forgotten import forgetting_notes, forgotten_at
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, injectable, visible_to
+from tyl.vault.logs import read_log
 from tyl.vault.notes.names import wikilink
 from tyl.vault.notes.note import Note, Source, Status
 from tyl.vault.notes.reader import read_note
@@ -42,11 +44,15 @@ class Heard(NamedTuple):
     project: str | None
     everywhere: bool  # whether it would hold in all projects once confirmed
     replaced: tuple[str, ...]
+    times: int  # how often the user has said it
 
 
 def list_heard(caller: Caller) -> list[Heard]:
     """The rules that the user has yet to confirm, and other notes that wait to reach all projects. Newest first."""
     scope = visible_to(caller)._replace(private=False, statuses=(Status.CURRENT,))
+
+    repeats = (each.facts for each in read_log(caller.vault, REPEATS_LOG) if each.facts.get("said"))
+    again = Counter(name for name, _ in {(str(facts.get("note")), str(facts["said"])) for facts in repeats})
 
     def find(index: Index) -> Iterator[Heard]:
         for note in sorted(index.keyed("heard", ""), key=index.recency, reverse=True):
@@ -54,7 +60,10 @@ def list_heard(caller: Caller) -> list[Heard]:
             if (note.type == "rule" or waits) and index.admits(scope, note):
                 replaced = tuple(old.title for old in index.linked(note, "supersedes"))
                 project, everywhere = note.project or None, waits or not note.project
-                yield Heard(note.name, note.path, note.type, note.body, note.quote, project, everywhere, replaced)
+                times = 1 + again[note.name]
+                yield Heard(
+                    note.name, note.path, note.type, note.body, note.quote, project, everywhere, replaced, times
+                )
 
     return read_index(caller.vault, lambda index: list(find(index)))
 

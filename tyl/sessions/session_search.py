@@ -1,7 +1,7 @@
 """Search captured sessions, with the engine that searches notes. Its index is brought up to date by each search."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,22 +41,31 @@ def search_sessions(
     wanted = list(sessions.values()) if among is None else among
     if not wanted:
         return []
-    folder = search_folder(vault)
     where = Filter(all_of=(tuple(session.id for session in wanted),), since=since)
-
-    def search() -> list[Match]:
-        engine = Engine(folder, current_model())
-        _update(vault, engine, folder / "sessions.json", sessions)
-        return engine.search(query, where, limit * _PASSAGES_PER_HIT)
-
-    with locked(folder.with_suffix(".lock")):
-        matches = rebuilding_if_damaged(folder, search)
+    matches = _with_index(vault, sessions, lambda engine: engine.search(query, where, limit * _PASSAGES_PER_HIT))
     hits: dict[str, SessionHit] = {}
     for match in matches:
         position, _, session = match.key.partition(" ")
         if session in sessions:
             hits.setdefault(session, SessionHit(sessions[session], int(position), match.snippet, match.confident))
     return list(hits.values())[:limit]
+
+
+def index_sessions(vault: Vault) -> None:
+    """After an import, so that the first search does not wait for it."""
+    _with_index(vault, {session.id: session for session in list_sessions(vault)}, lambda engine: [])
+
+
+def _with_index(vault: Vault, sessions: dict[str, Session], use: Callable[[Engine], list[Match]]) -> list[Match]:
+    folder = search_folder(vault)
+
+    def attempt() -> list[Match]:
+        engine = Engine(folder, current_model())
+        _update(vault, engine, folder / "sessions.json", sessions)
+        return use(engine)
+
+    with locked(folder.with_suffix(".lock")):
+        return rebuilding_if_damaged(folder, attempt)
 
 
 def _update(vault: Vault, engine: Engine, manifest: Path, sessions: dict[str, Session]) -> None:

@@ -12,14 +12,17 @@ from pathlib import Path
 from tyl.cli.options import caller_of, day_or_age
 from tyl.host.errors import UsageError
 from tyl.host.messages import counted
-from tyl.output.terminal import Report, agrees, is_interactive, tell
+from tyl.output.terminal import Report, agrees, is_interactive, styled, tell
 from tyl.vault.vault import Caller, absolute
+lazy from tyl.cli.commands.review import walk_heard
 lazy from tyl.host.models.model_choice import WHAT_IS_SENT, chosen_provider
 lazy from tyl.host.models.usage import Trigger
 lazy from tyl.importers.importing import FOLLOWED, ImportOptions, import_notes
-lazy from tyl.importers.past_sessions import capture_transcripts, uncrystallized
+lazy from tyl.importers.past_sessions import Captured, capture_transcripts, uncrystallized
 lazy from tyl.importers.source_projects import Projects
-lazy from tyl.sessions.crystallizing.batch import SessionOutcome, count_calls, crystallize
+lazy from tyl.remember.curating import list_heard
+lazy from tyl.sessions.crystallizing.batch import Estimate, SessionOutcome, crystallize, estimate
+lazy from tyl.sessions.session_search import index_sessions
 lazy from tyl.vault.vault import require_person
 
 EXAMPLE = (
@@ -30,6 +33,7 @@ SOURCES = (
     "markdown", "jsonl",
 )  # fmt: skip
 DEFAULT_SINCE = "30d"
+_MOST_CORRECTIONS = 7
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -87,23 +91,55 @@ def _sessions(caller: Caller, path: Path | None, args: Namespace) -> Report:
     since, projects = args.since or day_or_age(DEFAULT_SINCE), Projects(caller, takes_all=bool(args.vault))
     done = capture_transcripts(projects, path, since, dry_run=args.dry_run)
     lines = [_headline(args, counted(len(done.sessions), "session"), done.unchanged), *_skipped(done.skipped)]
-    waiting = [] if args.dry_run else uncrystallized(caller.vault, since)
-    calls, results = count_calls(caller.vault, waiting), []
-    cost = f"Learning from {counted(len(waiting), 'session')} takes {counted(calls, 'model call')}."
-    can_ask = caller.is_person and is_interactive() and not args.json
-    if waiting and (args.yes or can_ask):
-        tell("\n".join((*(() if args.json else lines), cost, WHAT_IS_SENT[chosen_provider()])))
+    if args.dry_run:
+        data = {"imported": len(done.sessions), **done._asdict(), "calls": 0, "crystallized": []}
+        return Report(data, "\n".join(lines))
+    return offer_learning(caller, done, since, lines, agreed=args.yes, as_json=args.json)
+
+
+def offer_learning(
+    caller: Caller, done: Captured, since: str, lines: list[str], *, agreed: bool = False, as_json: bool = False
+) -> Report:
+    """`lines` tell of the import, and are shown before any question."""
+    if done.sessions:
+        index_sessions(caller.vault)
+    waiting = uncrystallized(caller.vault, since)
+    planned, results = estimate(caller.vault, waiting), []
+    cost = _cost(len(waiting), planned)
+    can_ask = caller.is_person and is_interactive() and not as_json
+    if waiting and (agreed or can_ask):
+        tell("\n".join((*(() if as_json else lines), cost, WHAT_IS_SENT[chosen_provider()])))
         lines = []
-        if args.yes or agrees("Learn from them now?"):
+        if agreed or agrees("Learn from them now?"):
             results = crystallize(caller.vault, waiting, Trigger.APPROVED)
     failed = [each for each in results if each.outcome in (SessionOutcome.FAILED, SessionOutcome.WAITING)]
     if results:
+        if can_ask and not agreed:
+            _offer_corrections(caller)
         lines.append(f"Saved {counted(sum(len(each.saved) for each in results), 'note')}; `tyl log` lists them.")
+        if heard := list_heard(caller):
+            lines.append(f"`tyl review` shows {counted(len(heard), 'rule')} in force that you have not confirmed.")
         lines += [f"  {each.session}: {each.reason}" for each in failed]
     elif waiting:
-        lines += [cost] * (not can_ask) + ["`tyl sessions search` finds them now; run this again with --yes to learn."]
-    data = {"imported": len(done.sessions), **done._asdict(), "calls": calls, "crystallized": results}
+        lines += [cost] * (not can_ask)
+        lines.append("`tyl sessions search` finds them now; `tyl import transcripts --yes` learns from them.")
+    data = {"imported": len(done.sessions), **done._asdict(), "calls": planned.calls, "crystallized": results}
     return Report(data, "\n".join(lines), int(any(each.outcome is SessionOutcome.FAILED for each in failed)))
+
+
+def _cost(sessions: int, planned: Estimate) -> str:
+    calls = f"Learning from {counted(sessions, 'session')} takes {counted(planned.calls, 'model call')}"
+    if not planned.calls:
+        return f"{calls}."
+    price = "" if planned.dollars is None else f", or ${max(planned.dollars, 0.01):.2f} at list prices"
+    return f"{calls}: roughly {round(planned.tokens, -3):,} tokens{price}."
+
+
+def _offer_corrections(caller: Caller) -> None:
+    repeated = sorted((each for each in list_heard(caller) if each.times > 1), key=lambda each: -each.times)
+    if repeated:
+        print(f"\n{styled('The corrections that you have repeated most', 'bold')} are rules now. Make them your own?")
+        walk_heard(caller, repeated[:_MOST_CORRECTIONS])
 
 
 def _headline(args: Namespace, what: str, unchanged: int) -> str:

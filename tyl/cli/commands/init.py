@@ -1,6 +1,7 @@
 """Make, adopt or clone a vault, and connect your agents to it.
 
 A folder that already holds notes is adopted: none of them is changed, committed or shown to an agent.
+On a terminal it offers to take in your past sessions.
 In a project, it ends with the stale lines of the instruction files. It is safe to run again.
 """
 
@@ -10,22 +11,23 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tyl.cli.commands.install import details
+from tyl.cli.options import day_or_age
 from tyl.clients.connecting import found_clients, install
 from tyl.clients.markers import shell_author
 from tyl.drift.instruction_files import instruction_files
 from tyl.drift.kept_findings import checkout_state, keep
 from tyl.drift.stale_lines import check_files
 from tyl.health.reindex import prepare_model, reindex
-from tyl.host.errors import TylError
+from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import counted
 from tyl.host.models.model_choice import WHAT_IS_SENT, Provider, chosen_provider
 from tyl.host.projects import find_project
 from tyl.host.settings import machine_settings
 from tyl.importers.offers import offers
 from tyl.output.drift_reports import file_problems, listed
-from tyl.output.terminal import Report, styled, tell
-from tyl.search.model_setup import set_up_model
-from tyl.search.search_model import model_folder
+from tyl.output.terminal import Report, agrees, harmless, is_interactive, styled, tell
+from tyl.search.model_setup import FALLBACK_MODEL, set_up_model
+from tyl.search.search_model import DEFAULT_MODEL, current_model, model_folder, wanted_model
 from tyl.sync.plain_git import prepare_plain_git
 from tyl.vault.routing import follow_move
 from tyl.vault.setup import SetupOutcome, set_up_vault
@@ -41,12 +43,19 @@ from tyl.vault.vault import (
     default_root,
     route,
 )
+lazy from tyl.cli.commands.import_ import DEFAULT_SINCE, offer_learning
 lazy from tyl.cli.commands.sync import told
+lazy from tyl.host.models.openai_api import host_of
+lazy from tyl.importers.past_sessions import capture_transcripts, count_unseen
+lazy from tyl.importers.source_projects import Projects
 lazy from tyl.sync.exchange import is_undecided
 lazy from tyl.sync.joining import join
 lazy from tyl.vault.vault import require_person
 
-EXAMPLE = "tyl init\ntyl init ~/Documents/Obsidian\ntyl init --from git@github.com:me/memory.git"
+EXAMPLE = (
+    "tyl init\ntyl init ~/Documents/Obsidian\ntyl init --from git@github.com:me/memory.git\n"
+    "tyl init --llm-url http://localhost:11434/v1 --llm-model qwen3"
+)
 
 MOST_FINDINGS = 5
 
@@ -70,10 +79,13 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--llm", choices=[str(provider) for provider in Provider], help="what reads sessions to learn from them"
     )
+    parser.add_argument("--llm-url", metavar="URL", help="a server with OpenAI's chat API; implies --llm openai")
+    parser.add_argument("--llm-model", metavar="ID", help="that server's model, if it has several")
     parser.add_argument("--no-agents", action="store_true", help="leave the clients' settings alone")
 
 
 def run(args: Namespace) -> Report:
+    llm, can_ask = _llm_settings(args), is_interactive() and not args.json and shell_author() == USER
     root = absolute(args.path or args.vault) if args.path or args.vault else default_root()
     if args.url:
         (vault, lines), outcome = _join(root, args.url, args.machine), "joined"
@@ -83,14 +95,16 @@ def run(args: Namespace) -> Report:
     prepare_plain_git(vault)
     follow_move(vault)
     lines += _become_default(vault)
-    _choose_model(args.model)
+    _choose_model(args.model, can_ask=can_ask)
     indexed = reindex(Caller(vault, None, USER))
     lines.append(str(indexed))
     connected = [] if args.no_agents else _connect(lines)
-    if args.llm:
-        machine_settings().set("llm", args.llm)
-    lines += [WHAT_IS_SENT[chosen_provider()] + ("" if args.llm else " `tyl init --llm` changes that.")]
-    lines += [*offers(), *_next_steps(), *_stale_lines(vault)]
+    for key, value in llm.items():
+        machine_settings().set(key, value)
+    lines += [WHAT_IS_SENT[chosen_provider()] + ("" if llm else " `tyl init --llm` changes that.")]
+    if can_ask:
+        lines = _start_full(Caller(vault, find_project(Path.cwd()), USER), lines)
+    lines += [*offers(transcripts=not can_ask), *_next_steps(), *_stale_lines(vault)]
     data = {"vault": root, "action": outcome, "machine": vault.machine, **indexed._asdict(), "agents": connected}
     return Report(data, "\n".join(lines))
 
@@ -115,7 +129,7 @@ def _become_default(vault: Vault) -> list[str]:
     return []
 
 
-def _choose_model(name: str | None) -> None:
+def _choose_model(name: str | None, *, can_ask: bool) -> None:
     if name:
         name = str(model_folder(name) or name)
         try:
@@ -124,8 +138,38 @@ def _choose_model(name: str | None) -> None:
             tell(f"{error} Search stays as it was.")
             return
         machine_settings().set("model", name)
-    if failure := prepare_model():
+    failure = prepare_model()
+    if can_ask and wanted_model() == DEFAULT_MODEL and not current_model():
+        if agrees(f"The search model {DEFAULT_MODEL} could not be downloaded. Try {FALLBACK_MODEL} (90 MB) instead?"):
+            _choose_model(FALLBACK_MODEL, can_ask=False)
+    elif failure:
         tell(failure)
+
+
+def _llm_settings(args: Namespace) -> dict[str, str]:
+    """Checked before anything is changed."""
+    llm = args.llm or (Provider.OPENAI.value if args.llm_url else None)
+    if (args.llm_url or args.llm_model) and (llm or chosen_provider()) != Provider.OPENAI:
+        raise UsageError("--llm-url and --llm-model are for the provider `openai`; see `tyl init --help`.")
+    if llm == Provider.OPENAI:
+        host_of(args.llm_url or machine_settings().get("llm_url", ""))
+    if args.llm_url:
+        require_person(Caller(Vault(default_root()), None, shell_author()), "choose where their sessions are sent")
+    chosen = {"llm": llm, "llm_url": args.llm_url, "llm_model": args.llm_model}
+    return {key: value for key, value in chosen.items() if value}
+
+
+def _start_full(caller: Caller, lines: list[str]) -> list[str]:
+    """Shows `lines` before it asks. Returns what is left to say."""
+    if not (unseen := count_unseen(caller.vault, since := day_or_age(DEFAULT_SINCE))):
+        return lines
+    print(harmless("\n".join([*lines, ""])))
+    found = f"Found {counted(unseen, 'session')} of the last 30 days."
+    if not agrees(f"{found} Take them in, so that they can be searched? That calls no model."):
+        return []
+    done = capture_transcripts(Projects(caller), None, since, dry_run=False)
+    left = f" `tyl import transcripts` says why it left {len(done.skipped):,}." if done.skipped else ""
+    return [offer_learning(caller, done, since, [f"Imported {counted(len(done.sessions), 'session')}.{left}"]).text]
 
 
 def _connect(lines: list[str]) -> list[str]:

@@ -90,7 +90,7 @@ def _walk_all(caller: Caller, proposals: Sequence[Proposal]) -> Report:
     """Each kind is read when its turn comes, since one decision can settle another."""
     decided, goes_on = _walk(caller, proposals)
     if goes_on and _walk_conflicts(caller, conflicts(caller)):
-        _walk_heard(caller, list_heard(caller))
+        walk_heard(caller, list_heard(caller))
     left = len(as_decisions(find_proposals(caller.vault, None))) + len(conflicts(caller)) + len(list_heard(caller))
     return Report({"proposals": decided}, f"\n{counted(left, 'decision')} left." if left else "\nThat was all.")
 
@@ -146,7 +146,7 @@ def _conflict_text(conflict: Conflict) -> str:
     return f"{styled('conflict', 'bold')} {conflict_text(conflict)}"
 
 
-def _walk_heard(caller: Caller, heard: Sequence[Heard]) -> None:
+def walk_heard(caller: Caller, heard: Sequence[Heard]) -> None:
     """They are in force already, so skipping costs nothing."""
     if len(heard) > 1:
         print(harmless("\n" + "\n\n".join(map(_heard_text, heard)) + "\n"))
@@ -175,7 +175,8 @@ def _walk_heard(caller: Caller, heard: Sequence[Heard]) -> None:
 
 def _heard_text(heard: Heard) -> str:
     reach = "all projects" if heard.everywhere else heard.project
-    rows = [("You said", f'"{heard.quote}"'), (heard.type.title(), heard.text)]
+    often = f" ({heard.times} times, in these or other words)" if heard.times > 1 else ""
+    rows = [("You said", f'"{heard.quote}"{often}'), (heard.type.title(), heard.text)]
     rows += [("In place of", title) for title in heard.replaced]
     heading = f"{styled('heard', 'bold')} {heard.name} {styled(f'(for {reach})', 'dim')}"
     return "\n  ".join([heading, *table(rows).splitlines()])

@@ -1,7 +1,7 @@
 """Crystallize some sessions, whatever state each is in, and report what became of them."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from tyl.host import failures, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import locked
 from tyl.host.messages import progress as with_progress_bar
-from tyl.host.models.model_choice import Provider, chosen_provider, missing_program
+from tyl.host.models.model_choice import Model, Provider, chosen_provider, list_price, missing_program
 from tyl.host.models.provider import LimitError, ModelError, SignedOutError
 from tyl.host.models.usage import Trigger
 from tyl.remember.saving import Saved
@@ -18,7 +18,7 @@ from tyl.sessions.activity import requested
 from tyl.sessions.catch_up import catch_up
 from tyl.sessions.crystallizing.learning import Work, crystallize_session
 from tyl.sessions.crystallizing.memories import Dropped
-from tyl.sessions.crystallizing.model_request import pieces
+from tyl.sessions.crystallizing.model_request import Piece, most_tokens, pieces
 from tyl.sessions.crystallizing.progress import Progress, log_size, read_progress, settle, unsettle, write_progress
 from tyl.sessions.crystallizing.readiness import agent_of, model_for, why_waiting
 from tyl.sessions.vendor import carry_vendor
@@ -29,6 +29,7 @@ from tyl.vault.vault import OFF, Caller, Vault, find_vault
 
 FIRST_RETRY_SECONDS = 300  # and four times as long after each further failure
 _LOCK_WAIT_SECONDS = 1800
+_ANSWER_TOKENS = 2000  # a guess, with thinking
 
 
 class SessionOutcome(StrEnum):
@@ -47,6 +48,12 @@ class Crystallized(NamedTuple):
     dropped: tuple[Dropped, ...] = ()
 
 
+class Estimate(NamedTuple):
+    calls: int
+    tokens: int
+    dollars: float | None  # at list prices; None where tyl does not know them
+
+
 def crystallize(vault: Vault, sessions: Iterable[Session], trigger: Trigger) -> list[Crystallized]:
     """The oldest first, so that a later correction has the last word. One that fails does not stop the rest."""
     results = []
@@ -62,15 +69,25 @@ def crystallize(vault: Vault, sessions: Iterable[Session], trigger: Trigger) -> 
 
 def count_calls(vault: Vault, sessions: Iterable[Session]) -> int:
     """How many model calls it would take to crystallize these now, with `Trigger.APPROVED`."""
-    calls = 0
+    return sum(1 for _ in _planned_calls(vault, sessions))
+
+
+def estimate(vault: Vault, sessions: Iterable[Session]) -> Estimate:
+    """As if each call were shown as many notes as fit, which a young vault does not have."""
+    calls = [(model, most_tokens(piece)) for model, piece in _planned_calls(vault, sessions)]
+    prices = [list_price(model, tokens, _ANSWER_TOKENS) for model, tokens in calls]
+    dollars = None if None in prices else sum(filter(None, prices))
+    return Estimate(len(calls), sum(tokens + _ANSWER_TOKENS for _, tokens in calls), dollars)
+
+
+def _planned_calls(vault: Vault, sessions: Iterable[Session]) -> Iterator[tuple[Model, Piece]]:
     for session in sessions:
         caller = agent_of(vault, session)
         if session_destination(caller) or why_waiting(caller, session, Trigger.APPROVED):
             continue
         unread = read_events(vault, session.id)[read_progress(vault, session.id).events :]
-        if model_for(vault, session, Trigger.APPROVED) and _is_worth_reading(unread, has_model=True):
-            calls += sum(1 for _ in pieces(unread))
-    return calls
+        if (model := model_for(vault, session, Trigger.APPROVED)) and _is_worth_reading(unread, has_model=True):
+            yield from ((model, piece) for piece in pieces(unread))
 
 
 def set_aside(vault: Vault, session: Session) -> None:

@@ -31,6 +31,7 @@ MOST_MEMORIES = 12  # from one piece
 MOST_SUBJECTS = 40  # of known preferences
 
 PIECE_CHARACTERS = 60_000
+_CHARACTERS_A_TOKEN = 3
 _COMMAND, _OUTPUT, _ERROR, _REPORT, _SCRIPT = 400, 300, 1200, 2000, 6000  # characters
 
 MOST_NOTES = 250
@@ -150,6 +151,12 @@ class Piece(NamedTuple):
             if found := find_quote(passage.text, quote):
                 return passage._replace(text=found)
         return None
+
+
+def most_tokens(piece: Piece) -> int:
+    """Roughly, in a request about it."""
+    fixed = sum(len(_data(name)) for name in ("instructions.md", "instructions_mind.md", "answer.json"))
+    return (fixed + NOTES_CHARACTERS + len(piece.text())) // _CHARACTERS_A_TOKEN
 
 
 def ask_about(

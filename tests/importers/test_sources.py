@@ -225,11 +225,11 @@ def test_a_memory_that_is_only_listed_in_the_index_is_served_to_claude_code(box,
     assert "Store tide heights in metres" in box.hook("SessionStart", tides, source="startup")
 
 
-@pytest.mark.parametrize("filler", ["tide " * 50, "潮🌊 " * 60, "tide " * 19], ids=["long", "not ASCII", "many"])
+@pytest.mark.parametrize("filler", ["tide " * 50, "潮🌊 " * 60, "tide " * 16], ids=["long", "not ASCII", "many"])
 def test_what_counts_as_loaded_of_the_index_is_what_claude_code_sends(box, tides, memory, notes, filler):
     marks = [f"Gauge {number} reads" for number in range(205)]
     # Its warning quotes the start of the first line that it cut.
-    box.write("MEMORY.md", "".join(f"- {filler}{mark}.\n" for mark in marks), memory)
+    box.write("MEMORY.md", "".join(f"- {mark.lower()} {filler}{mark}.\n" for mark in marks), memory)
     box.tyl("import", "claude-code")
     loaded = [note.body for note in notes().values() if note.properties.get("loaded_by")]
     turn = run_turn("claude", box.home, tides, "Hello.")

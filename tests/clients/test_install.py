@@ -192,6 +192,18 @@ def test_health_follows_a_connection_from_missing_to_working_to_moved(box):
     box.settle()
 
 
+@posix_only
+def test_hooks_are_silent_on_a_machine_that_never_had_tyl_but_not_where_it_has_gone(machine):
+    program = Path(shutil.copy(shutil.which("tyl"), machine.home / "tyl"))
+    machine.run(program, "install", "claude-code")
+    program.unlink()
+    assert "Memory has stopped" in start_session(machine, first_hook(machine))
+    assert machine.run("/bin/sh", "-c", first_hook(machine, "Stop"), check=False).returncode == 1
+    shutil.rmtree(machine.home / ".config")
+    for groups in read_json(machine, ".claude/settings.json")["hooks"].values():
+        assert {start_session(machine, hook["command"]) for group in groups for hook in group["hooks"]} == {""}
+
+
 @pytest.mark.parametrize(
     ("program", "powershell", "word"),
     [

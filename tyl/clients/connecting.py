@@ -11,6 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from tyl.clients import claude_code
 from tyl.clients.client import Client
 from tyl.clients.entries import HOOKS, MARK, Default, Entry, Items, OwnFile, hook_program, plugin_program
 from tyl.clients.known import CLIENTS, fired_file
@@ -18,6 +19,7 @@ from tyl.clients.settings_files import SettingsFile, read_text, unusable
 from tyl.host.errors import TylError
 from tyl.host.files import config_folder, write_atomic
 from tyl.host.models.model_choice import program_record, record_program
+from tyl.sessions.payloads import Payload
 
 _BY_NAME = {client.NAME: client for client in sorted(CLIENTS, key=lambda client: client.NAME)}
 NAMES = tuple(_BY_NAME)
@@ -46,6 +48,7 @@ class Health(NamedTuple):
     command_exists: bool
     last_fired: str  # local time; empty if its hooks have never run
     problem: str  # the cause and the next step; empty when all is well, or the client is not on this machine
+    plugin: bool = False  # whether tyl's plugin is enabled in it
 
 
 class SettingsEdit(NamedTuple):
@@ -69,6 +72,10 @@ def install(name: str, *, dry_run: bool = False) -> InstallOutcome:
     client, program = _BY_NAME[name], own_program()
     if "archive-v0" in program.resolve().parts or not program.exists():  # the first is uvx's cache
         raise TylError("This tyl is not installed for good, so hooks would lose it; use `uv tool install` or pipx.")
+    if _has_plugin(client) and not _hook_program(client):
+        if not dry_run:
+            record_program(name)
+        return InstallOutcome(name, client.TITLE, [], ["tyl's plugin connects it, so nothing was added."])
     planned = plan_install(name, client.entries(program))
     check_writable(planned)
     if not dry_run:
@@ -84,7 +91,8 @@ def uninstall(name: str, *, dry_run: bool = False) -> InstallOutcome:
     check_writable(planned)
     if not dry_run:
         execute_uninstall(name, planned)
-    return _outcome(client, planned, [])
+    advice = ["tyl's plugin still connects it; `claude plugin uninstall tyl` removes that."]
+    return _outcome(client, planned, advice if _has_plugin(client) else [])
 
 
 def client_health() -> list[Health]:
@@ -102,6 +110,16 @@ def _is_found(client: Client) -> bool:
     return client.folder().is_dir() or any(map(shutil.which, client.PROGRAMS))
 
 
+def _has_plugin(client: Client) -> bool:
+    """For all of the user's projects. The plugin does nothing while the client's settings hold tyl's hooks."""
+    if client.NAME != claude_code.NAME:
+        return False
+    with suppress(OSError, ValueError):
+        enabled = Payload(json.loads((client.folder() / "settings.json").read_bytes())).get("enabledPlugins")
+        return isinstance(enabled, dict) and any(on and name.startswith("tyl@") for name, on in enabled.items())
+    return False
+
+
 def _outcome(client: Client, planned: InstallPlan, advice: list[str]) -> InstallOutcome:
     return InstallOutcome(
         client.NAME, client.TITLE, [ClientChange(str(edit.file), edit.what) for edit in planned.edits], advice
@@ -111,10 +129,13 @@ def _outcome(client: Client, planned: InstallPlan, advice: list[str]) -> Install
 def _health(client: Client) -> Health:
     fired = fired_file(client.NAME)
     last = datetime.fromtimestamp(fired.stat().st_mtime).isoformat(" ", "minutes") if fired.exists() else ""
-    health = Health(client.NAME, client.TITLE, _is_found(client), False, "", False, last, "")
+    health = Health(client.NAME, client.TITLE, _is_found(client), False, "", False, last, "", _has_plugin(client))
+    health = health._replace(problem="" if last else f"{client.TITLE} has never run tyl's hooks. {client.NEXT_STEP}")
     repair = f"run `tyl install {client.NAME}`"
     try:
         if not (command := _hook_program(client)):
+            if health.plugin:
+                return health._replace(installed=True)
             return health._replace(problem=f"{client.TITLE} is not connected; {repair}." if health.found else "")
         health = health._replace(installed=True, command=command, command_exists=bool(shutil.which(command)))
         missing = plan_install(client.NAME, client.entries(Path(command))).edits
@@ -125,7 +146,7 @@ def _health(client: Client) -> Health:
     if missing:
         what = ", ".join(what for edit in missing for what in edit.what)
         return health._replace(problem=f"{client.TITLE}'s settings are out of date ({what}); {repair}.")
-    return health._replace(problem="" if last else f"{client.TITLE} has never run tyl's hooks. {client.NEXT_STEP}")
+    return health
 
 
 def _hook_program(client: Client) -> str:

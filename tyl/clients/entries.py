@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
+from tyl.host.files import config_folder
 from tyl.primer.session_start import PARTS
 
 HOOKS = "hooks"
@@ -15,7 +16,8 @@ MARK = "Written by `tyl install`."
 HOOK_SECONDS = 10
 _END_SECONDS = 3  # all that Codex allows when a session ends
 _HOOK_COMMAND = re.compile(
-    r"""(.*(?<![\w.-])tyl(?:\.exe)?['"]?) hook(?: --part \d+| --background| \|\| echo '[^']*')?"""
+    r"""(.*(?<![\w.-])tyl(?:\.exe)?['"]?) hook(?: --part \d+| --background)?"""
+    r"(?: \|\| test ! -d (?:\S+|'.*tyl'))?(?: \|\| echo '[^']*')?"
 )
 _GONE = "tyl · Memory has stopped, since tyl no longer runs from where it was installed; run `tyl install` again."
 _PLUGIN_PROGRAM = re.compile(r'const TYL = (".*")')
@@ -79,6 +81,8 @@ def hooks(
 
     def handler(event: str, *words: str) -> dict[str, object]:
         line = " ".join((quoted(program, powershell=powershell and sys.platform == "win32"), "hook", *words))
+        if sys.platform != "win32":  # silent on a machine that never had tyl, such as a container with these settings
+            line += f" || test ! -d {shlex.quote(str(config_folder()))}"
         if says_if_gone and event == "SessionStart" and not words:  # a hook that runs at all exits 0
             line += f" || echo {shlex.quote(json.dumps({'systemMessage': _GONE}, ensure_ascii=False))}"
         command = {"command": str(program), "args": ["hook", *words]} if shell_free else {"command": line}

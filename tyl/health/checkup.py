@@ -95,6 +95,9 @@ def _clients() -> Iterator[Check]:
     for health in client_health():
         if health.problem:
             yield Check(health.client, False, health.problem)
+        elif health.plugin:
+            way = "; the plugin stands by, since `tyl install` connects it" if health.command else ", from the plugin"
+            yield Check(health.client, True, f"hooks last fired {health.last_fired}{way}")
         else:
             yield Check(
                 health.client,

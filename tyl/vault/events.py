@@ -28,6 +28,7 @@ SHELL = "Bash"  # the name of every client's shell tool in the log
 
 
 OWN_TOOLS = "mcp__tyl__"
+PLUGIN_TOOLS = "mcp__plugin_tyl_tyl__"  # the same, as Claude Code names them when they come with the plugin
 _FENCE = "<tyl-notes"
 _REDACTED_WHOLE = 100_000  # characters
 _MARGIN = 20_000  # characters; more than the longest private key
@@ -192,7 +193,7 @@ def clean(text: str, limit: int, asked: str = "") -> tuple[str, bool]:
 
 def reads_memory(vault: Vault, tool: str, command: str) -> bool:
     """Whether a call's result comes from tyl or its vault, and so must not be learned again."""
-    if tool.startswith(OWN_TOOLS):
+    if tool.startswith((OWN_TOOLS, PLUGIN_TOOLS)):
         return True
     if "tyl" not in command and vault.root.name not in command:
         return False

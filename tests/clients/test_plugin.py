@@ -25,7 +25,7 @@ PRIMER = "long-term memory through the tyl"
 
 def events(machine):
     vault = Vault(machine.vault)
-    return [event for session in list_sessions(vault) for event in read_events(vault, session.id)]
+    return [event for session in list_sessions(vault)[:1] for event in read_events(vault, session.id)]
 
 
 def diagnosis(machine):

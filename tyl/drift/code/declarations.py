@@ -204,11 +204,7 @@ def _likelihood(line: str, name: str) -> int:
         if follows_keyword(lead):
             return 0
         is_head = re.fullmatch(r"[\s\w*#,{]*", lead) and (lead.strip().startswith("export") or lead[-7:] != "return ")
-        if (
-            is_head
-            or re.search(_OTHER_LEADS, lead[-MAX_LEAD:])
-            or (re.match(_TYPED, lead) and re.match(r"\s*[(=;{<]", after))
-        ):
+        if is_head or re.search(_OTHER_LEADS, lead) or (re.match(_TYPED, lead) and re.match(r"\s*[(=;{<]", after)):
             rank = min(rank, 1)
         elif re.match(r"\s*[:=]", after):
             rank = min(rank, 1 if re.search(r"=>|function|lambda|[(=]$", after) or not line[0].isspace() else 2)

@@ -79,7 +79,7 @@ class FrontPage:
 
     @cached_property
     def learned(self) -> Sequence[Note]:
-        return [note for note in self._current if note.type not in CHRONICLE_TYPES]
+        return [note for note in self._current if note.type not in ("identity", *CHRONICLE_TYPES)]
 
     @cached_property
     def this_week(self) -> Sequence[Note]:

@@ -68,7 +68,8 @@
       said = `Search failed: ${error.message}`;
     }
     if (query !== input.value) return;
-    const rank = ({ status, title }) => 2 * (status !== "current") + (title.toLowerCase() !== query.trim().toLowerCase());
+    const typed = query.trim();
+    const rank = ({ status, title }) => 3 * (status !== "current") + (title.toLowerCase() !== typed.toLowerCase()) + (title !== typed);
     list.replaceChildren(...found.toSorted((one, other) => rank(one) - rank(other)).map(row));
     status.textContent = said;
     panel.dataset.query = query;

@@ -136,13 +136,13 @@ def test_search_puts_titles_first_and_superseded_notes_last(box, build, page, ur
     chance = random.Random(0)
     parts = ("How to add|How to use|Add|Using", "a plugin|a theme|plugins|the theme", "|in a vault|to a vault|to git")
     titles = [" ".join(words).strip() for words in itertools.product(*(part.split("|") for part in parts))]
-    titles += ["C", "C++", "To", "数据库"]
+    titles += ["C", "C++", "To", "TO", "数据库"]
     for number, title in enumerate(titles):
         box.note(f"n{number}.md", ". ".join(chance.choices(titles, k=chance.randint(0, 9))), title=title, publish=True)
     box.note("old.md", "Webhooks: retry, retry, retry.", title="Retry", status="superseded", publish=True)
     box.note("new.md", "A webhook is retried by `renderCart`, after a while.", title="Webhooks", publish=True)
     page.goto(f"{served() if kind == 'served' else build() and url}/")
-    for title in dict.fromkeys((*chance.sample(titles, 16), *titles[-4:])):
+    for title in dict.fromkeys((*chance.sample(titles, 16), *titles[-5:])):
         assert search(page, title).first.locator("b").inner_text() == title
     assert search(page, "retry").locator("b").all_inner_texts() == ["Webhooks", "Retry"]
     expect(page.locator(".tyl-results a").last).to_contain_text("superseded")

@@ -1,6 +1,7 @@
 """Take out what a link has left in a note's name, title and properties, where the link gate cannot see it."""
 
 import re
+from functools import lru_cache
 
 from tyl.vault.notes.body import WIKILINK
 from tyl.vault.notes.comments import without_comments
@@ -35,8 +36,13 @@ def written_title(note: Note) -> str:
         return note.title
     first_line = note.body.partition("\n")[0]
     is_plain = "%%" not in first_line and "<!--" not in first_line  # to find where a comment ends, all is parsed
-    heading = re.match(r"\s*# +(\S.*)", first_line if is_plain else without_comments(note.body))
+    heading = re.match(r"\s*# +(\S.*)", first_line if is_plain else _first_shown_line(note.body))
     return heading[1].strip() if heading else note.name
+
+
+@lru_cache(maxsize=10_000)  # a search asks for every title, and again after each edit
+def _first_shown_line(body: str) -> str:
+    return without_comments(body).lstrip().partition("\n")[0]
 
 
 def without_cut_link(line: str) -> str:

@@ -81,12 +81,15 @@ set_up_once() {
     rm -f "$data/lock"
 }
 
+say() { printf '{"systemMessage": "tyl · %s"}\n' "$(printf '%s' "$*" | sed 's/[\\"]/\\&/g')"; }
+
 report() {
     if ! is_ready; then
-        log=$(printf '%s' "$data/setup.log" | sed 's/[\\"]/\\&/g')
-        printf '{"systemMessage": "tyl · The plugin could not install tyl, which needs uv or python3, and the network; %s says why. The next session tries again."}\n' "$log"
+        say "The plugin could not install tyl, which takes uv or python3, and the network." \
+            "$data/setup.log says why, and the next session tries again."
     elif rm "$data/new" 2>/dev/null; then
-        echo '{"systemMessage": "tyl · Your memory is in ~/tyl. To learn from a session, tyl sends a redacted digest of it through Claude Code, on your account. Run `tyl init` in a terminal to take in past sessions and connect other agents."}'
+        say "Your memory is in ~/tyl. To learn from a session, tyl sends a redacted digest of it through Claude Code," \
+            "on your account. Run \`$tyl init\` in a terminal to take in past sessions and connect other agents."
     fi
 }
 

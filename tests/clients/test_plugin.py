@@ -1,6 +1,7 @@
 """The plugin in the real Claude Code, on a machine that has tyl. tests/test_from_nothing.py has it install tyl."""
 
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -85,3 +86,16 @@ def test_beside_an_earlier_install_nothing_happens_twice(box):
     assert "Connected" in claude(box, "mcp", "get", "plugin:tyl:tyl")
     assert "stands by" in diagnosis(box)["message"]
     assert "claude plugin uninstall" in box.run("tyl", "uninstall", "claude-code").stdout
+
+
+def test_the_user_is_told_when_tyl_cannot_be_installed_and_once_when_it_is_set_up(machine):
+    def run(word, **env):
+        data = str(machine.home / 'the "data"')
+        return machine.run("sh", ROOT / ".claude-plugin/run.sh", word, env={"CLAUDE_PLUGIN_DATA": data, **env}).stdout
+
+    machine.write("bin/uv", "#!/bin/sh\necho No network >&2; exit 1\n", machine.home).chmod(0o755)
+    offline = {"PATH": f"{machine.home / 'bin'}:{os.defpath}"}
+    assert 'the "data"/setup.log says why' in json.loads(run("report", **offline))["systemMessage"]
+    assert run("start", **offline) == run("hook", **offline) == ""
+    assert "redacted digest" in json.loads(run("report"))["systemMessage"]
+    assert run("report") == ""

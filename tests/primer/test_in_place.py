@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.test_layers import HEAVY
+from tyl.drift.kept_findings import check_again, is_due
 from tyl.primer.in_place import on_the_way, with_instructions
 from tyl.primer.session_start import PART_BYTES, PARTS, build_primer
 from tyl.vault.notes.note import Source
@@ -172,6 +173,14 @@ def test_a_warning_does_not_follow_to_a_branch_where_the_line_is_true(box):
     assert "check_token" in told(box, project, "claude-code")
     box.git("checkout", "-q", "HEAD~", cwd=project)
     assert "check_token" not in told(box, project, "claude-code")
+
+
+def test_a_file_that_git_ignores_is_checked_once(box):
+    project = renamed(box, {**STALE, ".gitignore": "CLAUDE.md\n"})
+    vault = box.caller().vault
+    assert is_due(vault, project)
+    check_again(vault, project)
+    assert "check_token" in told(box, project, "claude-code") and not is_due(vault, project)
 
 
 def test_imported_copies_give_way_to_their_file_and_take_over_when_it_is_gone(box):

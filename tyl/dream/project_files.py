@@ -40,7 +40,7 @@ def open_projects(caller: Caller, asker: Asker) -> list[Project]:
     for project in (caller.project, *known) if asker.has_model else ():
         if project and project.in_git and not why_withheld(caller.vault, project):
             found.setdefault(project.id, project)
-    return [project for project in found.values() if asker.model_for(_stand_in(project))]
+    return [project for project in found.values() if asker.model_for(_as_note(project))]
 
 
 def propose_lines(plan: DreamPlan, projects: list[Project], asker: Asker, *, keeps: bool) -> list[LineRepair]:
@@ -54,7 +54,7 @@ def propose_lines(plan: DreamPlan, projects: list[Project], asker: Asker, *, kee
         asked = [key for key in doubted if key not in given][:LINES_IN_A_CALL]
         prompt = "".join(_presented(number, doubted[key]) for number, key in enumerate(asked, 1))
         calls += bool(asked)
-        if asked and (answer := asker.ask("lines", prompt, [_stand_in(project)], Size.SONNET)):
+        if asked and (answer := asker.ask("lines", prompt, [_as_note(project)], Size.SONNET)):
             entries = {entry["line"]: entry for entry in answer.value["lines"]}
             for number, key in enumerate(asked, 1):
                 given[key] = None
@@ -69,7 +69,7 @@ def propose_lines(plan: DreamPlan, projects: list[Project], asker: Asker, *, kee
     return repairs
 
 
-def _stand_in(project: Project) -> Note:
+def _as_note(project: Project) -> Note:
     """A project's files may go to the models that its notes may."""
     return read_note("project.md", new_note({"project": project.id}, "").encode())
 

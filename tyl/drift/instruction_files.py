@@ -49,8 +49,11 @@ def files_in(root: Path, folder: str) -> list[str]:
 
 
 def instruction_files(root: Path) -> list[str]:
-    """Nested ones too, the outermost first. A link is left out if it leads out of the project. Starts git once."""
+    """Nested ones too, the outermost first. A link is left out if it leads out of the project. Starts git once.
+
+    Those at the root count even if git ignores them, since clients load them.
+    """
     listed = git.fields(git.run(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
-    paths = {path for path in (*listed, *PERSONAL) if is_instruction_file(path)}
+    paths = {path for path in (*listed, *files_in(root, "")) if is_instruction_file(path)}
     inside = (path for path in paths if (root / path).is_file() and (root / path).resolve().is_relative_to(root))
     return sorted(inside, key=lambda path: (applies_to(path).count("/"), path))

@@ -68,7 +68,7 @@ def wait_for_check(vault: Vault, root: Path) -> None:
 
 def check_again(vault: Vault, root: Path) -> None:
     """The worker's job. A file that is too large or is not text is passed over; `tyl drift` names it."""
-    if (root / ".git").exists() and (paths := instruction_files(root)):
+    if (root / ".git").exists() and ((paths := instruction_files(root)) or files_in(root, "")):
         state, kept = checkout_state(root), load(_file(vault, root))
         if not kept or CheckoutState(*kept[0]) != state:
             texts = {path: read_file(root, str((root / path).resolve())) for path in paths}

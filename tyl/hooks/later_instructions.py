@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tyl.drift.instruction_files import RULE_FOLDERS, files_in, folders_down_to
 from tyl.sessions.payloads import Hook
-from tyl.vault.events import EventKind
+from tyl.vault.events import EventKind, read_events
 from tyl.vault.vault import Caller
 lazy from tyl.drift.kept_findings import wait_for_check
 lazy from tyl.hooks.context import HookContext
@@ -21,12 +21,16 @@ def with_later_instructions(caller: Caller, hook: Hook, given: HookContext | Non
         return given
     if not _may_have_news(project.root, hook):
         return given
-    if event.kind is EventKind.PROMPT and event.scripted and project.in_git:
+    if event.kind is EventKind.PROMPT and event.scripted and project.in_git and _is_first_prompt(caller):
         wait_for_check(caller.vault, project.root)  # no person waits, and there may be no other prompt
     so_far = given or HookContext(Occasion(_OCCASIONS[event.kind]), (), ())
     shown = {*in_context(caller.vault, caller.author.session, event.subagent), *so_far.notes}
     parts, keys = on_the_way(caller, hook.start, event.files, "".join(so_far.parts), shown)
     return so_far._replace(parts=parts, notes=(*so_far.notes, *keys)) if keys else given
+
+
+def _is_first_prompt(caller: Caller) -> bool:
+    return sum(event.kind is EventKind.PROMPT for event in read_events(caller.vault, caller.author.session)) == 1
 
 
 def _may_have_news(root: Path, hook: Hook) -> bool:

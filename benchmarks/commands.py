@@ -197,6 +197,7 @@ def writes(bench):
     command("confirm", bench.new_note)
     command("edit", bench.new_note, env={"EDITOR": "echo More. >>"})
     command("forget", bench.new_note)
+    command("share", bench.new_note, "--dry-run")
     command("undo", before=bench.new_note)
     command("checkpoint", "Halfway")
     command("memo send", bench.new_text, "The body")

@@ -147,3 +147,26 @@ def test_search_finds_what_recall_finds_and_shows_no_secret(box):
     found = json.loads(site.answer("search.json", "how to retry a webhook").content)
     assert [each["page"] for each in found][: len(recalled)] == recalled and len(recalled) >= 2
     assert "<mark>retried.</mark>" in found[0]["excerpt"] and "zzsecret" not in str(found)
+
+
+def test_it_shows_the_shared_notes_of_its_project_and_a_built_site_does_not(box):
+    app = box.project()
+    box.note("knowledge/own.md", "Mine.")
+    box.note(app / ".tyl/pnpm.md", "Install with zzpnpm. See [[why]] and [[own]].", type="rule", publish=True)
+    box.note(app / ".tyl/why.md", "It is quick.")
+    box.commit(app)
+    site = LiveSite(box.caller(app))
+    page = site.answer("notes/pnpm.html").content.decode()
+    assert (
+        "from Test User" in page
+        and "Edit by hand" in page
+        and "notes/why.html" in page
+        and "notes/own.html" not in page
+    )
+    assert b"zzpnpm" in site.answer("index.html").content
+    assert b"pnpm.html" in site.answer("search.json", "zzpnpm").content
+    box.note(app / ".tyl/why.md", "It saves room.")
+    assert b"saves room" in site.answer("notes/why.html").content
+    box.tyl("site", "build", "--all", "--out", box.home / "built", cwd=app)
+    assert box.run("grep", "-r", "zzpnpm", box.home / "built", check=False).stdout == ""
+    box.settle()

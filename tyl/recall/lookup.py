@@ -46,7 +46,7 @@ def guess_note(index: Index, scope: Scope, wanted: str) -> Note:
 
 
 def look_up(index: Index, scope: Scope, wanted: str) -> Note:
-    """By path or name, else by title, else by alias. A note in force goes before a namesake that is not."""
+    """By path or name, else by title, else by alias. Of namesakes, one in force goes first, then one of the vault."""
     wanted = wanted.strip()
     if wanted.startswith("[[") and wanted.endswith("]]"):
         wanted = wanted[2:-2].partition("|")[0].partition("#")[0]
@@ -62,6 +62,7 @@ def look_up(index: Index, scope: Scope, wanted: str) -> Note:
     for tier in tiers:
         candidates = [note for note in tier if index.admits(scope, note)]
         candidates = [note for note in candidates if note.status is Status.CURRENT] or candidates
+        candidates = [note for note in candidates if not note.is_shared] or candidates
         if len(candidates) == 1:
             return candidates[0]
         if candidates:

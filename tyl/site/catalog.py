@@ -26,7 +26,7 @@ class Catalog:
         self.addresses = _addresses(vault, notes, held or {})
         self.hides_links = audience.hides_links(vault)
         self._files: dict[str, list[str]] = defaultdict(list)
-        for path in walk(vault):
+        for path in chain(walk(vault), (note.path for note in notes if note.is_shared)):
             self._files[link_key(path)].append(path)
 
     def attachments(self) -> Iterator[str]:

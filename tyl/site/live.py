@@ -18,7 +18,7 @@ from tyl.site.selection import Audience, Redactions, chosen_notes
 from tyl.site.site_search import search
 from tyl.vault.index.file_states import signature, uncommitted
 from tyl.vault.notes.note import Note
-from tyl.vault.vault import Caller, Vault
+from tyl.vault.vault import Caller, Vault, with_shared_notes
 from tyl.vault.working_tree import status
 
 
@@ -35,8 +35,8 @@ class LiveSite:
         self._notes: Mapping[str, Note] = {}
         self._gone: dict[str, tuple[Note, Container[str]]] = {}  # by address, with the paths that were there beside it
         self._held: dict[str, str] = {}  # the address of every path that there has been, so that none changes hands
-        self._version = _version(caller.vault)
-        self._pages = self._read(caller.vault, self._version)
+        self._version = _version(vault := self._vault())
+        self._pages = self._read(vault, self._version)
 
     def answer(self, address: str, query: str = "") -> Served:
         if address in self._assets:
@@ -68,8 +68,11 @@ class LiveSite:
                     return Served(HTTPStatus.FOUND, moved_to=self._held[path])
         return Served(HTTPStatus.NOT_FOUND, self._pages.draw_missing(address, old))
 
+    def _vault(self) -> Vault:
+        return with_shared_notes(self._caller._replace(vault=Vault(self._caller.vault.root))).vault
+
     def _refresh(self) -> None:
-        vault = Vault(self._caller.vault.root)
+        vault = self._vault()
         if (version := _version(vault)) != self._version:
             self._pages, self._version = self._read(vault, version), version
 
@@ -89,4 +92,5 @@ def _version(vault: Vault) -> str:
     edits = [(path, signature(vault, path)) for path in uncommitted(vault, tree)]
     projects = [code_state(root) for root in checkouts(vault).values()]
     refs = git.run(vault.root, "for-each-ref")
-    return checksum(ascii((tree.head, edits, refs, projects, catch_counts(vault), clock.today())))
+    shared = vault.shared and (vault.shared.stamp(), vault.shared.files())
+    return checksum(ascii((tree.head, edits, shared, refs, projects, catch_counts(vault), clock.today())))

@@ -22,6 +22,7 @@ from tyl.site.selection import Audience
 from tyl.vault.git_log import PastCommit, histories, last_shared, later_paths, walk
 from tyl.vault.notes.body import WIKILINK, local_target, split_wikilink
 from tyl.vault.notes.comments import without_comments
+from tyl.vault.notes.note import SHARED_FOLDER
 from tyl.vault.vault import Caller, Vault
 
 _BADGES = {
@@ -120,6 +121,9 @@ def _drift(caller: Caller, catalog: Catalog) -> Iterator[tuple[str, Drift]]:
 
 def _history(catalog: Catalog, commits: Sequence[PastCommit]) -> dict[str, list[PastCommit]]:
     found = histories(commits)
+    if (shared := catalog.vault.shared) and git.resolve(shared.root, "HEAD"):
+        in_project = histories(walk(Vault(shared.root), paths=(SHARED_FOLDER,)))
+        found |= {f"{shared.root.as_posix()}/{path}": its for path, its in in_project.items()}
     if not catalog.hides_links:
         return found
     mixed = {past.commit for path, its in found.items() if catalog.vault.is_private(path) for past in its}

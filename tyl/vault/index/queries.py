@@ -177,10 +177,8 @@ class Index:
         return [path for (path,) in rows if self._sees(path)]
 
     def resolve(self, target: str, from_path: str) -> str | None:
-        """The path that a link leads to. One in a shared note never leads into the vault."""
-        named, layer = self.files_named(target), layer_of(from_path)
-        beside = [path for path in named if layer_of(path) == layer]
-        return resolve_link(target, from_path, beside if beside or layer else named)
+        """The path that a link leads to."""
+        return resolve_link(target, from_path, self.files_named(target))
 
     def linked(self, note: Note, relation: str | None = None) -> list[Note]:
         """The notes that `note` links to: all, or through one relation."""

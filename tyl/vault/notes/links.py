@@ -4,6 +4,8 @@ import posixpath
 import unicodedata
 from collections.abc import Sequence
 
+from tyl.vault.notes.note import layer_of
+
 
 def link_key(target_or_path: str) -> str:
     """What a link and every file that it could mean have in common."""
@@ -11,7 +13,12 @@ def link_key(target_or_path: str) -> str:
 
 
 def resolve_link(target: str, from_path: str, candidates: Sequence[str]) -> str | None:
-    """The one among the vault paths with the target's `link_key` that a link in `from_path` leads to."""
+    """The one among the vault paths with the target's `link_key` that a link in `from_path` leads to.
+
+    A link in the vault may lead to a shared note, but never the other way round.
+    """
+    layer = layer_of(from_path)
+    candidates = [path for path in candidates if layer_of(path) == layer] or ([] if layer else candidates)
     if len(candidates) == 1 and "/" not in target and "\\" not in target:  # as for nearly all links
         return candidates[0]
     wanted, here = _folded(target), posixpath.dirname(_folded(from_path))

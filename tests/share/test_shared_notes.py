@@ -138,3 +138,19 @@ def test_without_a_vault_hooks_and_mcp_serve_the_teams_notes_and_save_nothing(ma
     assert not machine.vault.exists() and machine.git("status", "--short", "--ignored", cwd=app) == ""
     assert machine.run("grep", "-r", "Polly", machine.home, check=False).stdout == ""
     assert "Memory has stopped" in machine.hook("SessionStart", machine.project("other"), "s2", source="startup")
+
+
+def test_a_rule_in_the_block_is_given_only_to_an_agent_whose_client_has_not_loaded_it(box, app):
+    def primer(session):
+        return box.hook("SessionStart", app, session, source="startup")
+
+    add_rule(box, app)
+    box.tyl("share", cwd=app)
+    assert RULE not in primer("a") and RULE in refusal(box, app, "a")
+    teammate_commits(box, app, "heron", "Deploy with the blue-heron script", type="rule")
+    box.tyl("share", cwd=app)
+    assert "blue-heron script" in box.hook("UserPromptSubmit", app, "a", prompt="deploy with the blue-heron script")
+    box.write("CLAUDE.md", "# App\n", app)
+    assert primer("b").count(RULE) == 1
+    box.tyl("share", cwd=app)
+    assert RULE not in primer("c")

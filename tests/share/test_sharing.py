@@ -2,7 +2,8 @@
 
 import pytest
 
-from tyl.share.agents_block import BEGIN, END, with_block
+from tyl.drift.instruction_files import BEGIN, END
+from tyl.share.agents_block import with_block
 
 RULE = "Install packages with pnpm, not npm"
 PROJECT = "example.com/acme/app"
@@ -16,13 +17,16 @@ def test_a_shared_note_leaves_the_vault_and_all_that_is_personal_behind(box, app
         "See [[my-review]], [[my-review|the story]], [that](my-review.md), [[ports]] and [setup](docs/setup.md)."
     )
     personal = {"quote": "ugh, run it first", "session": "abc123", "machine": "laptop", "related": ["[[my-review]]"]}
-    box.note("knowledge/up.md", body, type="rule", project=PROJECT, on_command=["make"], **personal)
+    box.note(
+        "knowledge/up.md", body, type="rule", project=PROJECT, on_command=["make"], on_text=["<!-- x -->"], **personal
+    )
     head = box.git("rev-parse", "HEAD", cwd=app)
     preview = box.run("tyl", "share", "up", "ports", "--dry-run", cwd=app).stdout
     assert not (app / ".tyl").exists()
     shared = box.tyl("share", "up", "ports", cwd=app)
     text = (app / ".tyl/up.md").read_text()
     assert text in preview and "on_command:\n  - make\n" in text and "Run scripts/up.sh first." in text
+    assert "<!-- x -->" in text
     assert "See (a private note), the story, that, [[ports]] and [setup](docs/setup.md)." in text
     everything = "".join((app / file).read_text() for file in shared["files"])
     assert not [word for word in ("boss", "sigh", "ugh,", "abc123", "laptop", "my-review") if word in everything]

@@ -28,6 +28,11 @@ def is_instruction_file(path: str) -> bool:
     return bool(re.fullmatch(_INSTRUCTIONS, path)) and not re.search(_OF_ANOTHER_PROJECT, path)
 
 
+def without_block(text: str) -> str:
+    """It only repeats the shared notes, which are served and checked themselves. Every line keeps its number."""
+    return re.sub(rf"(?ms)^{BEGIN}\r?$(?:(?!{BEGIN}).)*?^{END}", lambda block: "\n" * block[0].count("\n"), text)
+
+
 def applies_to(path: str) -> str:
     """The folder that a file speaks of, with its last slash; empty for the whole project."""
     found = re.fullmatch(_INSTRUCTIONS, path)

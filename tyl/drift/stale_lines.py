@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tyl.drift.code.verdicts import MAX_FILE_BYTES, UNCOMMITTED
 from tyl.drift.findings import FindingKind
-from tyl.drift.instruction_files import applies_to
+from tyl.drift.instruction_files import applies_to, without_block
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
@@ -45,7 +45,7 @@ def check_files(root: Path, paths: Iterable[str]) -> list[StaleLine]:
     It starts git and can take a second or two, so a hook leaves it to the worker.
     """
     files = dict.fromkeys(_real_path(root, path) for path in paths)
-    lines = [line for path in files for line in read_lines(path, applies_to(path), _read(root, path)[1])]
+    lines = [line for path in files for line in read_lines(path, applies_to(path), without_block(_read(root, path)[1]))]
     order = {path: at for at, path in enumerate(files)}
     found = (stale_line(flaw) for flaw in flaws(root, lines))
     return sorted(found, key=lambda one: (order[one.file], one.line, one.column))

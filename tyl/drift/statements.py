@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from tyl.drift.instruction_files import BEGIN, END
+from tyl.drift.instruction_files import without_block
 from tyl.host.messages import one_line
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.names import TITLE_LENGTH, title_of
@@ -52,9 +52,7 @@ def pulled_in(body: str) -> list[str]:
 
 def own_text(body: str) -> str:
     """Without the lines that only pull in a file, and the block that tyl writes. Every line keeps its number."""
-    before, _, rest = body.partition(BEGIN)
-    block, end, after = rest.partition(END)
-    return _IMPORT_LINE.sub("", before + "\n" * block.count("\n") + after if end else body)
+    return _IMPORT_LINE.sub("", without_block(body))
 
 
 def reach(name: str, folder: str, header: Mapping[str, object]) -> list[str] | None:

@@ -45,7 +45,7 @@ def find_listening_caller(author: Author, hook: Hook, part: int) -> Caller | Non
     if part > 1 and hook.event.kind is not EventKind.START:
         return None
     try:
-        caller = with_shared_notes(_caller(author, hook))
+        caller = with_shared_notes(_caller(author, hook))._replace(start=hook.start)
     except NoVaultError, MemoryOffError:
         return None
     return caller if not hook.key or _is_first(caller, f"{part} {hook.key}") else None

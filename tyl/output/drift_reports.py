@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tyl.drift.findings import Finding, FindingKind, endings, summed_up
+from tyl.drift.instruction_files import BEGIN
 from tyl.drift.stale_lines import StaleLine
 from tyl.host.messages import command_line, one_line
 from tyl.output.terminal import styled
-from tyl.share.agents_block import BEGIN
 from tyl.vault.vault import Vault
 lazy from tyl.vault.index.freshness import read_index
 lazy from tyl.vault.notes.header import cut

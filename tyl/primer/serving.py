@@ -15,6 +15,7 @@ from tyl.vault.index.queries import Index, Scope
 from tyl.vault.jobs import Job, ask
 from tyl.vault.notes.note import Note, Source
 from tyl.vault.vault import Caller
+lazy from tyl.primer.loaded_block import LoadedBlock
 
 MOST_NOTES = 3
 
@@ -41,11 +42,11 @@ def servable(caller: Caller, index: Index, scope: Scope, notes: Sequence[Note]) 
 
 def worth_serving(caller: Caller, checks: Iterable[Checked]) -> list[Checked]:
     """Of a note that the client loads itself, only the drift warnings are news."""
-    kept, copies = [], ImportedCopies(caller)
+    kept, copies, block = [], ImportedCopies(caller), LoadedBlock(caller) if caller.vault.shared else None
     for check in checks:
         if copies.state(check.note):
             continue
-        if not (file := _loaded_from(caller, check.note)):
+        if not (file := _loaded_from(caller, check.note) or (block and block.file_with(check.note))):
             kept += [] if elsewhere(check.findings) else [check]
         elif any(finding.kind is not FindingKind.UNCHECKED for finding in check.findings):
             title = f'In {file}, which you have been given, "{one_line(check.note.title, 80)}" may no longer hold'

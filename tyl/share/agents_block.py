@@ -17,7 +17,8 @@ from tyl.vault.notes.note import SHARED_FOLDER, Note, Status
 
 AGENTS_FILE = "AGENTS.md"
 MAX_FILE_BYTES = 1_000_000
-RULES_BYTES = 16_000  # Codex reads 32 KiB of instructions in all
+CODEX_BYTES = 32 * 1024  # all that it reads of a project's instructions
+RULES_BYTES = 16_000
 INDEX_BYTES = 3000
 RULE_WIDTH = 700
 TITLE_WIDTH = 120
@@ -96,6 +97,11 @@ def is_out_of_date(root: Path, notes: Sequence[Note]) -> bool:
     """A merge may leave the lines in another order, which does no harm."""
     text = read_inside(root, AGENTS_FILE)
     return set(with_block(text, block_lines(notes)).splitlines()) != set(text.splitlines())
+
+
+def is_cut_by_codex(text: str) -> bool:
+    rows = text.split("\n")[: block_span(text).stop]
+    return len(git.encode("\n".join(rows))) > CODEX_BYTES
 
 
 def instruction_edits(root: Path, notes: Sequence[Note]) -> dict[str, str]:

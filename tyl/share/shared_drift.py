@@ -1,12 +1,12 @@
 """What `tyl drift` checks of a project's shared notes: their lines, and that `AGENTS.md` says what they say."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from tyl.drift.findings import FindingKind
+from tyl.drift.instruction_files import BEGIN
 from tyl.drift.stale_lines import StaleLine
 from tyl.host.projects import Project
-from tyl.share.agents_block import AGENTS_FILE, BEGIN, block_span, is_out_of_date, read_inside, real_name
+from tyl.share.agents_block import AGENTS_FILE, block_span, is_out_of_date, read_inside, real_name
 from tyl.share.sharing import folder_of, plan_files, require_within_limits, write_project_files
 from tyl.vault.notes.note import SHARED_FOLDER, Note, Status
 from tyl.vault.shared_notes import shared_folder
@@ -20,22 +20,18 @@ def shared_files(project: Project) -> list[str]:
     return [Path(note.path).relative_to(project.root).as_posix() for note in notes]
 
 
-def with_block_checked(project: Project, lines: Sequence[StaleLine]) -> list[StaleLine]:
-    """A line of the block is a copy, so its fault is reported in its note."""
+def block_findings(project: Project) -> list[StaleLine]:
+    """One if it is out of date, or missing."""
     root, notes = project.root, _notes(project)
-    if not notes and not (root / AGENTS_FILE).resolve().is_relative_to(root):
-        return list(lines)
-    file, span = real_name(root, AGENTS_FILE), block_span(read_inside(root, AGENTS_FILE))
-    kept = [one for one in lines if one.file != file or one.line - 1 not in span]
-    if is_out_of_date(root, notes):
-        place = (file, span.start + 1, 1)
-        kept.append(StaleLine(*place, FindingKind.DIFFERS, BEGIN, None, None, _OUT_OF_DATE, BEGIN, BEGIN, None))
-    return kept
+    if (not notes and not (root / AGENTS_FILE).resolve().is_relative_to(root)) or not is_out_of_date(root, notes):
+        return []
+    place = (real_name(root, AGENTS_FILE), block_span(read_inside(root, AGENTS_FILE)).start + 1, 1)
+    return [StaleLine(*place, FindingKind.DIFFERS, BEGIN, None, None, _OUT_OF_DATE, BEGIN, BEGIN, None)]
 
 
 def renew_block(project: Project) -> None:
     """Only where there is one, or should be."""
-    if with_block_checked(project, ()):
+    if block_findings(project):
         write_project_files(folder := folder_of(project), plan_files(folder))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -19,7 +20,7 @@ from tyl.vault.index.queries import Index, visible_to
 from tyl.vault.notes.body import WIKILINK, split_wikilink
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.names import NAME_BYTES, RANDOM_END, slug, title_of, wikilink
-from tyl.vault.notes.note import RELATIONS, SHARED_FOLDER, Note, Status
+from tyl.vault.notes.note import RELATIONS, SHARED_FOLDER, TRIGGER_KEYS, Note, Status
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.writer import new_note
 from tyl.vault.shared_notes import MOST_BYTES, MOST_NOTES, SHARED_KEYS, SHARED_TYPES, SharedFolder
@@ -27,6 +28,7 @@ from tyl.vault.vault import Caller, require_person
 
 PRIVATE_NOTE = "(a private note)"
 
+_LITERAL_KEYS = ("paths", *TRIGGER_KEYS, "too_broad")  # in which nothing is a comment or a link
 _PERSONAL_FOLDERS = {"people", "journal", "identity"}
 _MARKDOWN_LINK = r"!?\[(?P<label>[^\[\]\n]*)\]\(<?(?P<address>[^()<>\n]+)>?\)"
 _LINK_DEFINITION = r"(?m:^ {0,3}\[[^\[\]\n]+\]: *<?(?P<defined>[^\s<>]+).*)"
@@ -129,13 +131,17 @@ def _for_the_team(index: Index, root: Path, note: Note, going: Collection[str]) 
         return (path := index.resolve(target, note.path)) not in going and not (path and index.note(path) in shared)
 
     def cleaned(text: str) -> str:
-        return _without_links(_impersonal(text, root), root, note, is_private)
+        return _without_links(without_comments(_impersonal(text, root)), root, note, is_private)
 
     shared = [other for other in index.linked(note) if other.is_shared]
     body = cleaned(note.body)
     # A title that tyl made is the body's first words, and may end in the middle of a link or a private passage.
     title = title_of(body) if note.title == title_of(note.body) else cleaned(note.title)
-    header = {key: _each(note.properties[key], cleaned) for key in SHARED_KEYS if key in note.properties}
+    header = {
+        key: _each(note.properties[key], partial(_impersonal, root=root) if key in _LITERAL_KEYS else cleaned)
+        for key in SHARED_KEYS
+        if key in note.properties
+    }
     header |= {key: [wikilink(name) for name in note.targets(key) if not is_private(name)] for key in RELATIONS}
     header |= {"title": title if "title" in header else None, "pinned": note.pinned or None, "created": note.created}
     ending = re.search(RANDOM_END, note.name)
@@ -153,8 +159,8 @@ def _each(value: object, change: Callable[[str], str]) -> object:
 
 
 def _impersonal(text: str, root: Path) -> str:
-    """Without comments, private passages, secrets, and this machine's folders."""
-    text = re.sub(_REDACTED_PRIVATE, "", without_comments(redact(text).text))
+    """Without private passages, secrets and this machine's folders."""
+    text = re.sub(_REDACTED_PRIVATE, "", redact(text).text)
     for folder, instead in ((f"{root}/", ""), (str(root), "."), (str(Path.home()), "~")):
         text = re.sub(rf"(?<![\w/.]){re.escape(folder)}(?:(?<=/)|(?![\w-]))", instead, text)
     return text

@@ -96,7 +96,7 @@ def delete_session(vault: Vault, session: str) -> None:
 
 def update_session(caller: Caller, time: float, *, ended: bool) -> None:
     """Write what is known of the caller's session. It stays in the first project that it is seen in."""
-    vault, project, author = caller
+    vault, project, author, _ = caller
     session = read_session(vault, author.session) or Session(author.session, author.client, "", "", "", time, 0, False)
     if project and (not session.project or session.project in (project.id, *project.former_ids)):
         session = session._replace(project=project.id, folder=str(project.root), branch=project.branch)

@@ -193,6 +193,7 @@ class Caller(NamedTuple):
     vault: Vault
     project: Project | None
     author: Author
+    start: Path | None = None  # in a hook, the folder whose instruction files the client has loaded
 
     @property
     def is_person(self) -> bool:

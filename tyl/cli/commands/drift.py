@@ -18,10 +18,10 @@ from tyl.drift.stale_lines import StaleLine, check_files, fix_files
 from tyl.host import git
 from tyl.host.errors import UsageError
 from tyl.host.messages import counted
-from tyl.host.projects import Project, find_project
+from tyl.host.projects import find_project
 from tyl.output.drift_reports import annotations, file_problems, listed, note_problems, proposals_for
 from tyl.output.terminal import Report
-from tyl.share.shared_drift import renew_block, shared_files, with_block_checked
+from tyl.share.shared_drift import block_findings, renew_block, shared_files
 from tyl.vault.vault import Caller, MemoryOffError, NoVaultError
 lazy from tyl.drift.checks import check_all
 lazy from tyl.review.repairs import is_a_swap, propose_repairs
@@ -59,14 +59,15 @@ def run(args: Namespace) -> Report:
     paths += shared_files(whole) if whole else []
     accepted = _accept(caller, root, args.accept) if args.accept is not None else []
     state = checkout_state(root) if root and caller else None
-    lines = _stale_lines(root, paths, whole) if root else []
+    lines = check_files(root, paths) if root else []
     fixed = fix_files(root, lines) if root and args.fix else []
-    if root and (fixed or (args.fix and whole and lines)):
-        if whole:
-            renew_block(whole)
-        state, lines = checkout_state(root), _stale_lines(root, paths, whole)
+    if whole and args.fix:
+        renew_block(whole)
+    if root and fixed:
+        state, lines = checkout_state(root), check_files(root, paths)
     if root and caller and state and paths:
         keep(caller.vault, root, state, lines)
+    lines = [*lines, *block_findings(whole)] if whole else lines
     projects = caller.project_ids if caller and args.here else ()
     of_notes = check_all(caller, projects) if caller else []
     findings = [finding for finding in of_notes if finding.kind not in NOTICES]
@@ -111,11 +112,6 @@ def _accept(caller: Caller | None, root: Path | None, places: Sequence[str]) -> 
     if unknown := [place for full, place in chosen.items() if full not in proposed]:
         raise UsageError(f"Nothing is proposed for {unknown[0]}; `tyl drift` lists what is.")
     return fix_files(root, [one for place, one in proposed.items() if place in chosen or not chosen])
-
-
-def _stale_lines(root: Path, paths: Sequence[str], whole: Project | None) -> list[StaleLine]:
-    lines = check_files(root, paths)
-    return with_block_checked(whole, lines) if whole else lines
 
 
 def _caller(args: Namespace, *, is_needed: bool) -> Caller | None:

@@ -12,6 +12,7 @@ from tyl.host.errors import TylError
 from tyl.host.messages import command_line, counted
 from tyl.host.projects import find_project
 from tyl.output.terminal import Report, agrees, harmless, is_interactive, styled
+from tyl.share.agents_block import AGENTS_FILE, is_cut_by_codex, read_inside
 from tyl.share.sharing import Sharing, folder_of, plan_files, plan_sharing, share, write_project_files
 
 EXAMPLE = "tyl share install-packages-with-pnpm-not-npm-k3x9ab\ntyl share"
@@ -57,6 +58,8 @@ def _next_steps(sharing: Sharing, commit: str | None, root: Path) -> str:
     where = [] if Path.cwd().resolve() == root else ["-C", str(root)]
     lines = [f"Nothing is committed yet: `{command_line('git', *where, 'add', *sharing.files)}`, then commit as usual."]
     lines += [f"{note.was} also stays in your vault, where it does more." for note in sharing.notes if note.kept]
+    if is_cut_by_codex(read_inside(root, AGENTS_FILE)):
+        lines.append("Codex reads only the first 32 KiB of AGENTS.md; move tyl's block up for those who have no tyl.")
     if commit:
         lines.append(f"A shared note holds on the branches that have it. `tyl undo {commit[:8]}` gives you yours back.")
     return "\n".join(lines)

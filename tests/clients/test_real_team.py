@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.clients.test_real_clients import MAY_RUN_COMMANDS, call, connect, has_answered, shell
+from tests.clients.test_real_clients import MAY_RUN_COMMANDS, connect, has_answered, shell
 from tests.harness.real_clients import run_turn, terminal
 from tests.harness.sandbox import Sandbox
 
@@ -31,8 +31,10 @@ def remote(box, tmp_path):
 def test_one_persons_correction_stops_the_others_codex_and_reaches_a_claude_code_without_tyl(box, remote, tmp_path):
     app = cloned(box, remote)
     connect(box, app, "claude")
-    saving = {"text": RULE, "type": "rule", "quote": SAID, "on_command": ["touch"]}
-    with terminal("claude", box.home, app, SAID, [call("claude", "mcp__tyl__remember", saving)]) as screen:
+    # Not through MCP: an interactive client does not wait for its servers, and neither does a scripted model.
+    save = shell("claude", f"tyl remember '{RULE}' --type rule --on-command touch --quote '{SAID}'")
+    args = ["--permission-mode", "default", *MAY_RUN_COMMANDS["claude"]]
+    with terminal("claude", box.home, app, SAID, [save], args=args) as screen:
         screen.wait(lambda: has_answered(box))
     box.settle()
     (rule,) = box.tyl("rules", cwd=app)["rules"]

@@ -76,9 +76,10 @@ def test_each_statement_is_told_once_and_with_what_introduces_it(box):
     (project / "CLAUDE.md").unlink()
     assert {
         "- Never: push to main",
-        f"- Panels: {long} The kinds are these:",
-        "- Panels: The kinds are these: editor",
-        "- Panels: The kinds are these: terminal",
+        f"- {long} The kinds are these:",
+        "Panels: The kinds are these:",
+        "- editor",
+        "- terminal",
     } <= {line.partition(" [")[0] for line in box.run("tyl", "primer", cwd=project).stdout.splitlines()}
 
 

@@ -123,4 +123,6 @@ def test_a_mistyped_address_can_be_corrected(machine, remote, laptop, start):
 def test_init_says_what_it_finds_to_import(machine):
     assert "tyl import" not in machine.run("tyl", "init", "--no-agents").stdout
     project = machine.project(files={"AGENTS.md": "Use tabs."})
-    assert "tyl import instructions" in machine.run("tyl", "init", "--no-agents", cwd=project).stdout
+    assert "tyl import" not in machine.run("tyl", "init", "--no-agents", cwd=project).stdout  # it is read in place
+    machine.write(".claude/CLAUDE.md", "Be brief.", machine.home)
+    assert "tyl import instructions" in machine.run("tyl", "init", "--no-agents").stdout

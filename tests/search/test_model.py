@@ -1,6 +1,7 @@
 """Finding, downloading and reading models."""
 
 import hashlib
+import random
 import shutil
 import socket
 import sys
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 from model2vec import StaticModel
 from safetensors.numpy import save_file
-from tokenizers import Tokenizer, models, pre_tokenizers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from tyl.host.errors import TylError
 from tyl.host.settings import machine_settings
@@ -67,6 +68,23 @@ def test_the_vocabulary_on_disk_gives_the_same_tokens(tmp_path, multilingual):
     np.testing.assert_equal(without_tokenizer_file.tokenize(TEXTS), whole.tokenize(TEXTS))
     (damaged := tmp_path / "damaged").write_bytes(b"\xa5" * 5000)
     np.testing.assert_equal(LazyTokenizer(multilingual.folder, damaged).tokenize(TEXTS), whole.tokenize(TEXTS))
+
+
+@pytest.mark.parametrize("normalizer", [None, normalizers.NFKC()])
+@pytest.mark.parametrize("split", [False, True, None])
+def test_the_vocabulary_stays_on_disk_whatever_pieces_it_has(tmp_path, normalizer, split):
+    chance = random.Random(0)
+    pieces = [*"▁.ab]数据", "▁a", "ab", "▁ab", "数据", "数据数据a", "▁.▁.▁.", "a▁b", "]▁", "▁▁", "b" * 150]
+    vocabulary = [("[PAD]", 0.0), ("[UNK]", 0.0), *((piece, -chance.uniform(3, 6)) for piece in pieces)]
+    tokenizer = Tokenizer(models.Unigram(vocabulary, unk_id=1))
+    tokenizer.normalizer = normalizer
+    tokenizer.pre_tokenizer = None if split is None else pre_tokenizers.Metaspace(split=split)
+    StaticModel(np.eye(len(vocabulary), dtype="float32"), tokenizer).save_pretrained(tmp_path / "model")
+    whole = LazyTokenizer(tmp_path / "model", tmp_path / "vocabulary")
+    whole.warm_up()
+    texts = [*TEXTS, *("".join(chance.choices([*pieces, *"  ?\n"], k=12)).replace("▁", " ") for _ in range(200))]
+    without_tokenizer_file = LazyTokenizer(tmp_path, tmp_path / "vocabulary")
+    np.testing.assert_equal(without_tokenizer_file.tokenize(texts), whole.tokenize(texts))
 
 
 def test_the_variable_comes_before_the_setting_and_the_default(machine, tmp_path):

@@ -10,6 +10,7 @@ import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,16 +21,20 @@ from tyl.host.files import write_atomic
 from tyl.search.vectors import Integers
 
 SPACE = "▁"
-FIND_PIECES = "SELECT piece, score, token FROM json_each(?) JOIN pieces ON piece = value"
+# For each beginning, the first piece from there on in the alphabet. If any piece begins so, that one does.
+NEXT_PIECES = """
+    SELECT value, piece, score, token FROM json_each(?)
+    CROSS JOIN pieces ON piece = (SELECT min(piece) FROM pieces WHERE piece >= value)
+"""
 
 
 def write_vocabulary(tokenizer_file: Path, path: Path) -> None:
     settings = json.loads(tokenizer_file.read_bytes())
     vocabulary, unknown = settings["model"]["vocab"], settings["model"]["unk_id"]
-    if not (settings["normalizer"] and settings["pre_tokenizer"]) or any(SPACE in piece[1:] for piece, _ in vocabulary):
-        return  # it does not work word by word
+    # A text can be cut before a space, except after a character that some piece joins to one, as "▁.▁.▁." does.
+    joined = {one for piece, _ in vocabulary if SPACE in piece[1:] for one, other in pairwise(piece) if other == SPACE}
     # An unknown character costs a little more than the rarest piece, so the excerpt has to keep that score.
-    limits = (max(len(piece) for piece, _ in vocabulary), min(score for _, score in vocabulary))
+    limits = ("".join(joined), min(score for _, score in vocabulary))
     rows = sorted((piece, score, token) for token, (piece, score) in enumerate(vocabulary) if token != unknown)
     settings["model"].update(vocab=[["<unk>", 0]], unk_id=0)
     settings.update(added_tokens=[], post_processor=None, padding=None, truncation=None)
@@ -37,7 +42,7 @@ def write_vocabulary(tokenizer_file: Path, path: Path) -> None:
         db.execute("CREATE TABLE pieces (piece TEXT PRIMARY KEY, score REAL, token INTEGER) WITHOUT ROWID")
         db.executemany("INSERT OR IGNORE INTO pieces VALUES (?, ?, ?)", rows)
         db.execute(
-            "CREATE TABLE rules AS SELECT ? AS settings, ? AS longest, ? AS lowest", (json.dumps(settings), *limits)
+            "CREATE TABLE rules AS SELECT ? AS settings, ? AS joined, ? AS lowest", (json.dumps(settings), *limits)
         )
         db.commit()
         write_atomic(path, db.serialize())
@@ -46,7 +51,8 @@ def write_vocabulary(tokenizer_file: Path, path: Path) -> None:
 class Vocabulary:
     def __init__(self, path: Path) -> None:
         self._db = sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, check_same_thread=False)
-        settings, self._longest, self._lowest = self._db.execute("SELECT * FROM rules").fetchone()
+        settings, joined, self._lowest = self._db.execute("SELECT settings, joined, lowest FROM rules").fetchone()
+        self._word = re.compile(f"(?s).(?:[^{SPACE}]|(?<=[{re.escape(joined)}]).)*" if joined else f"(?s).[^{SPACE}]*")
         self._rules = Tokenizer.from_str(settings)
         self._tokens: dict[str, list[int]] = {}
 
@@ -58,17 +64,25 @@ class Vocabulary:
         return np.array([token for row in rows for token in row], np.int32), np.cumsum([0, *map(len, rows)])
 
     def _words(self, text: str) -> list[str]:
-        parts = self._rules.pre_tokenizer.pre_tokenize_str(self._rules.normalizer.normalize_str(text))
-        return [word for part, _ in parts for word in re.findall(f"(?s).[^{SPACE}]*", part)]
+        normalizer, splitter = self._rules.normalizer, self._rules.pre_tokenizer
+        text = normalizer.normalize_str(text) if normalizer else text
+        parts = [part for part, _ in splitter.pre_tokenize_str(text)] if splitter else [text]
+        return [word for part in parts for word in self._word.findall(part)]
+
+    def _pieces_in(self, words: set[str]) -> list[tuple[str, float, int]]:
+        """Each stretch grows by a character while a piece begins with it, as a word may be a whole Chinese sentence."""
+        found, length = [], 1
+        starts = [(word, start) for word in words for start in range(len(word))]
+        while stretches := {word[start : start + length] for word, start in starts}:
+            rows = self._db.execute(NEXT_PIECES, [json.dumps(sorted(stretches))]).fetchall()
+            found += [row[1:] for row in rows if row[0] == row[1]]
+            begun = {stretch for stretch, piece, _, _ in rows if piece.startswith(stretch)}
+            starts = [(word, at) for word, at in starts if at + length < len(word) and word[at : at + length] in begun]
+            length += 1
+        return found
 
     def _learn(self, words: set[str]) -> None:
-        pieces = {
-            word[start:end]
-            for word in words
-            for start in range(len(word))
-            for end in range(start + 1, min(start + self._longest, len(word)) + 1)
-        }
-        found = self._db.execute(FIND_PIECES, [json.dumps(sorted(pieces))]).fetchall()
+        found = self._pieces_in(words)
         excerpt = Unigram([("<unk>", self._lowest), *(row[:2] for row in found)], unk_id=0)
         for word in words:
             self._tokens[word] = [found[token.id - 1][2] for token in excerpt.tokenize(word) if token.id]

@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from tyl.clients import common_hooks
-from tyl.host.client_folders import claude_folder, claude_state_file
 from tyl.sessions.payloads import Hook, Payload
 from tyl.vault.events import Event, EventKind
 lazy from tyl.clients.entries import Entry
+lazy from tyl.host.client_folders import claude_folder, claude_state_file
 lazy from tyl.sessions.transcripts.claude_transcript import answers, prompts
 
 NAME = "claude-code"

@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 from tyl.clients import common_hooks
-from tyl.host.client_folders import codex_folder
 from tyl.sessions.payloads import Hook, Payload, patch_event, tool_event
 from tyl.vault.events import SHELL, Event, EventKind
 lazy from tyl.clients.entries import Entry
+lazy from tyl.host.client_folders import codex_folder
 lazy from tyl.sessions.transcripts.codex_transcript import is_scripted, prompts
 
 NAME = "codex"

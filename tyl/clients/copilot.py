@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 
 from tyl.clients import common_hooks
-from tyl.host.client_folders import copilot_folder
 from tyl.sessions.payloads import Hook, Payload
 from tyl.vault.events import SHELL, EventKind
 lazy from tyl.clients import entries as kinds
+lazy from tyl.host.client_folders import copilot_folder
 
 NAME = "copilot"
 TITLE = "Copilot CLI"

@@ -8,10 +8,10 @@ from pathlib import Path
 lazy import termios
 
 from tyl.clients import common_hooks
-from tyl.host.client_folders import gemini_folder
 from tyl.sessions.payloads import Hook, Payload
 from tyl.vault.events import SHELL
 lazy from tyl.clients import entries as kinds
+lazy from tyl.host.client_folders import gemini_folder
 
 NAME = "gemini"
 TITLE = "Gemini CLI"

@@ -8,11 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from tyl.drift.code.verdicts import Subject, Verdict, cache_file, load, store, subjects
-from tyl.drift.code_checks import Effort, note_as_seen, verdicts
-from tyl.drift.findings import STALE_CODE, Finding, FindingKind, code_findings, gravest_first, is_edited_away, unchecked
-from tyl.drift.instruction_pages import ImportedCopies
-from tyl.drift.note_claims import claim_findings
 from tyl.host import clock, git, local_state
 from tyl.host.files import locked
 from tyl.host.projects import find_project, head_mark
@@ -21,7 +16,20 @@ from tyl.vault.index.queries import Index, visible_to
 from tyl.vault.jobs import Job, ask
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note, Source, Status
 from tyl.vault.vault import SYSTEM, Caller, Vault, with_shared_notes
+lazy from tyl.drift.code.verdicts import Subject, Verdict, cache_file, load, store, subjects
+lazy from tyl.drift.code_checks import Effort, note_as_seen, verdicts
+lazy from tyl.drift.findings import (
+    STALE_CODE,
+    Finding,
+    FindingKind,
+    code_findings,
+    gravest_first,
+    is_edited_away,
+    unchecked,
+)
 lazy from tyl.drift.inferred_anchors import infer, key_to_named_code
+lazy from tyl.drift.instruction_pages import ImportedCopies
+lazy from tyl.drift.note_claims import claim_findings
 lazy from tyl.vault.git_log import walk
 
 SHELF_LIFE_DAYS = {"fact": 30, "status": 60, "reference": 90}

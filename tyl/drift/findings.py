@@ -1,12 +1,12 @@
 """What can be wrong with a note, how that is worded, and how much it lowers the note's rank."""
 
-import math
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
+lazy import math
 
 from tyl.drift.code.verdicts import UNCOMMITTED, UNSPACED, Fate, Subject, Verdict
 from tyl.host import clock

@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tyl.drift.code.verdicts import cache_file, load, read_file, store
-from tyl.drift.instruction_files import (
+from tyl.host.files import signature
+from tyl.vault.notes.note import Note
+from tyl.vault.vault import Caller, Vault
+lazy from tyl.drift.instruction_files import (
     IMPORT_DEPTH,
     PERSONAL,
     applies_to,
@@ -16,11 +19,8 @@ from tyl.drift.instruction_files import (
     folders_down_to,
     is_instruction_file,
 )
-from tyl.guards.triggers import stands_for_a_line
-from tyl.host.files import signature
-from tyl.vault.notes.note import Note
-from tyl.vault.vault import Caller, Vault
 lazy from tyl.drift.statements import own_text, pieces, pulled_in, reach
+lazy from tyl.guards.triggers import stands_for_a_line
 lazy from tyl.host.secrets.redact import redact
 lazy from tyl.vault.notes.comments import without_comments
 lazy from tyl.vault.notes.header import cut

@@ -13,13 +13,13 @@ from pathlib import Path
 from tyl.drift.code.verdicts import cache_file, load, store
 from tyl.drift.code_checks import Effort
 from tyl.drift.findings import Finding, FindingKind
-from tyl.drift.kept_findings import edits_mark
 from tyl.host.projects import head_mark
 from tyl.vault.jobs import Job, ask
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note
 from tyl.vault.vault import Vault
 lazy from tyl.drift.claims.evidence import Flaw
 lazy from tyl.drift.claims.markdown_lines import Form, read_lines
+lazy from tyl.drift.kept_findings import edits_mark
 lazy from tyl.drift.stale_lines import flaws, stale_line
 
 _MAY_CLAIM = r"[`/_]|\w\.\w|[a-z][A-Z]|\d"

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from tyl.drift.instruction_files import RULE_FOLDERS, files_in, folders_down_to
 from tyl.sessions.payloads import Hook
 from tyl.vault.events import EventKind, read_events
 from tyl.vault.vault import Caller
+lazy from tyl.drift.instruction_files import RULE_FOLDERS, files_in, folders_down_to
 lazy from tyl.drift.kept_findings import wait_for_check
 lazy from tyl.hooks.context import HookContext
 lazy from tyl.primer.in_place import on_the_way
@@ -37,5 +37,7 @@ def _may_have_news(root: Path, hook: Hook) -> bool:
     if hook.event.kind is EventKind.PROMPT or not hook.start.is_relative_to(root):
         return bool(files_in(root, "")) or bool(hook.event.files) or hook.start != root
     paths = [Path(file).relative_to(root).as_posix() for file in hook.event.files if Path(file).is_relative_to(root)]
-    has_rules = bool(paths) and any(os.path.isdir(root / name) for name in RULE_FOLDERS)
+    if not paths:
+        return False
+    has_rules = any(os.path.isdir(root / name) for name in RULE_FOLDERS)
     return has_rules or any(files_in(root, folder) for folder in folders_down_to(paths)[1:])

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from tyl.host import clock
 from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
-from tyl.remember.people_notes import (
+from tyl.search.terms import is_unspaced
+from tyl.vault.index.freshness import read_index
+from tyl.vault.index.queries import Index, Scope
+from tyl.vault.notes.note import Note
+from tyl.vault.vault import Caller, require_person
+lazy from tyl.remember.draft import Draft, cleaned
+lazy from tyl.remember.people_notes import (
     EVERYONE,
     PRIMARY_TAG,
     joined_to_namesake,
@@ -18,15 +24,9 @@ from tyl.remember.people_notes import (
     relationships,
     require_unlocked,
 )
-from tyl.search.terms import is_unspaced
-from tyl.vault.index.freshness import read_index
-from tyl.vault.index.queries import Index, Scope
-from tyl.vault.logs import LogEntry, appended, read_log
-from tyl.vault.notes.note import Note
-from tyl.vault.vault import Caller, require_person
-lazy from tyl.remember.draft import Draft, cleaned
 lazy from tyl.remember.saving import Saved, remember
 lazy from tyl.vault.commits import Change, save, writing
+lazy from tyl.vault.logs import LogEntry, appended, read_log
 lazy from tyl.vault.notes.names import wikilink
 lazy from tyl.vault.notes.reader import iso_date
 lazy from tyl.vault.notes.writer import with_properties

@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
-from tyl.vault.held_notes import HeldNotes
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, Scope, visible_to
-from tyl.vault.logs import appended, read_log
 from tyl.vault.notes.note import Note, Status
 from tyl.vault.vault import Caller, Vault, require_person
 lazy from tyl.recall.lookup import look_up
@@ -16,6 +14,8 @@ lazy from tyl.remember.draft import Draft
 lazy from tyl.remember.saving import Saved, save_draft
 lazy from tyl.vault.commits import Change, save, writing
 lazy from tyl.vault.git_log import recent_machines
+lazy from tyl.vault.held_notes import HeldNotes
+lazy from tyl.vault.logs import appended, read_log
 lazy from tyl.vault.notes.names import wikilink
 lazy from tyl.vault.notes.writer import with_properties
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from tyl.host import clock
 from tyl.host.errors import TylError
 from tyl.host.messages import counted, one_line
-from tyl.vault.held_notes import require_unheld_session
-from tyl.vault.logs import appended, read_log
 from tyl.vault.vault import Caller, Vault
 lazy from tyl.remember.draft import Draft, cleaned
 lazy from tyl.vault.commits import Change, save, writing
+lazy from tyl.vault.held_notes import require_unheld_session
+lazy from tyl.vault.logs import appended, read_log
 
 LOG = "preferences"
 SUBJECT_LENGTH = 80

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from tyl.host import clock, git
 from tyl.mind.preferences import Holder, list_preferences
 from tyl.primer.lines import Section, body_of, clipped, quote_of, says_all, size, text_of
-from tyl.remember.people_notes import primary_note
 from tyl.vault.index.queries import Index, Scope
 from tyl.vault.notes.note import Note
 from tyl.vault.vault import Caller, Vault
+lazy from tyl.remember.people_notes import primary_note
 
 MIND_BYTES = 1050  # 300 tokens, at a cautious 3.5 bytes each
 USER_BYTES = 220

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from tyl.drift.instruction_files import applies_to, folders_down_to
 from tyl.drift.instruction_pages import InstructionPage, InstructionPassage, pages_in
 from tyl.drift.kept_findings import kept_warnings
-from tyl.guards.globs import matches
 from tyl.host.projects import find_project
 from tyl.vault.shown import NOT_A_NOTE
 from tyl.vault.vault import Caller
+lazy from tyl.guards.globs import matches
 lazy from tyl.host.messages import counted
 lazy from tyl.primer.client_loading import loads_itself
 lazy from tyl.primer.lines import CLOSING, WARNING_BYTES, clipped, defused, size

@@ -10,10 +10,10 @@ from tyl.host.messages import one_line, their_words
 from tyl.host.secrets.redact import find_secrets, redact
 from tyl.primer.sentences import cue_words, flattened, forbids, letters, opening, opens_with, sentences
 from tyl.recall.warnings import Checked
-from tyl.vault.notes.comments import without_comments
-from tyl.vault.notes.names import short_name
 from tyl.vault.notes.note import Evidence, Note
 lazy from tyl.primer.passages import passage
+lazy from tyl.vault.notes.comments import without_comments
+lazy from tyl.vault.notes.names import short_name
 
 TITLE_BYTES = 600
 BRIEF_BYTES = 300

@@ -8,9 +8,9 @@ from tyl.drift.findings import Finding, FindingKind, summed_up
 from tyl.drift.instruction_pages import CopyState, ImportedCopies
 from tyl.host.messages import one_line
 from tyl.vault.index.queries import Index, Scope
-from tyl.vault.notes.conflict_markers import CONFLICT_MARKERS
 from tyl.vault.notes.note import Note, Status
 from tyl.vault.vault import Caller
+lazy from tyl.vault.notes.conflict_markers import CONFLICT_MARKERS
 
 
 class Checked(NamedTuple):

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from tyl.host import clock
 from tyl.host.errors import TylError
-from tyl.recall.lookup import look_up
 from tyl.remember.draft import Draft
 from tyl.search.terms import key_terms
-from tyl.vault.forgotten import forgotten_at, overlap
 from tyl.vault.index.queries import Index, Scope, visible_to
-from tyl.vault.logs import LogEntry, read_log
 from tyl.vault.notes.note import CHRONICLE_TYPES, PEOPLE_TYPES, UNKNOWN_PROJECT, Note, Source, Status
 from tyl.vault.notes.words import gist, same_words, sentences, words
 from tyl.vault.vault import Caller
+lazy from tyl.recall.lookup import look_up
+lazy from tyl.vault.forgotten import forgotten_at, overlap
+lazy from tyl.vault.logs import LogEntry, read_log
 
 SHOWN = 3
 STATEMENT_LENGTH = 2000  # a longer note is a document, which one sentence neither repeats nor resembles

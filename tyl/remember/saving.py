@@ -7,31 +7,31 @@ from typing import NamedTuple
 
 from tyl.drift.checks import just_anchored
 from tyl.drift.code.anchors import find_anchors
-from tyl.drift.rewording import with_stale_anchors
 from tyl.guards.triggers import TOO_BROAD, listed, read_triggers
 from tyl.host import clock
 from tyl.host.projects import Project
-from tyl.recall.lookup import find_note
 from tyl.remember.attribution import attributed, untyped_urls
 from tyl.remember.draft import GLOBAL_TYPES, Draft, cleaned, default_type, new_path
 from tyl.remember.matching import NEVER_MATCHED, REPEATS_LOG, UNCHECKED, Matches, match, require_not_forgotten
-from tyl.remember.news import announce, quoted
-from tyl.remember.people_notes import introduced
 from tyl.vault.commits import Change, edited, save, waiting_saves, writing
 from tyl.vault.held_notes import HeldNotes
 from tyl.vault.hold import why_withheld
 from tyl.vault.index.freshness import read_index
-from tyl.vault.logs import appended, read_log
 from tyl.vault.notes.names import title_of, wikilink
 from tyl.vault.notes.note import CHRONICLE_TYPES, PEOPLE_TYPES, TRIGGER_KEYS, Note, Source, Status
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.words import fingerprint, same_words
 from tyl.vault.notes.writer import new_note
-from tyl.vault.shown import Occasion, record_shown
 from tyl.vault.vault import Caller
+lazy from tyl.drift.rewording import with_stale_anchors
 lazy from tyl.guards.trial import too_broad
+lazy from tyl.recall.lookup import find_note
+lazy from tyl.remember.news import announce, quoted
+lazy from tyl.remember.people_notes import introduced
 lazy from tyl.review.proposals import Idea, ProposalKind
 lazy from tyl.review.proposing import propose
+lazy from tyl.vault.logs import appended, read_log
+lazy from tyl.vault.shown import Occasion, record_shown
 
 _TOO_BROAD = "`{}` matches many ordinary calls, so it only shows the rule; a narrower trigger would stop them."
 

@@ -10,10 +10,10 @@ from tyl.search.candidates import Candidate, Search
 from tyl.search.confidence import Calibration, is_close_across_languages, is_confident
 from tyl.search.documents import Filter, Match
 from tyl.search.keyword_index import KeywordIndex
-from tyl.search.prompts import LIKELY, SURE, fitted_weights, is_promising, prompt_signs, weighed
 from tyl.search.question import Question, read_question
 from tyl.search.terms import joined
 lazy from tyl.search.meaning import Meaning
+lazy from tyl.search.prompts import LIKELY, SURE, fitted_weights, is_promising, prompt_signs, weighed
 
 type MeaningOpener = Callable[[], Meaning | None]  # an alias, so that the record below does not load it
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from tyl.host.files import write_atomic
 from tyl.host.settings import machine_settings
-from tyl.sessions.transcripts.transcript_files import read_transcript, subagent_files
 from tyl.vault.events import EventKind, amend
 from tyl.vault.session_folders import make_session_folder, read_session, session_folder
 from tyl.vault.vault import Vault
+lazy from tyl.sessions.transcripts.transcript_files import read_transcript, subagent_files
 
 _FILE = "transcript.json"
 _WRITE_DELAY = 1  # seconds, at most

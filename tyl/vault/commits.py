@@ -7,20 +7,18 @@ A save is first written to `.git/tyl/saves/`, and stays there until it is commit
 import json
 import os
 import re
-import shutil
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
+lazy import shutil
 
-from tyl.host import failures, git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import FileIdentity, identity, is_plain, locked, replace, write_atomic
 from tyl.host.messages import one_line
 from tyl.host.secrets.redact import redact
 from tyl.vault.branches import Blob, Commit, packing, write_commits
-from tyl.vault.damage import DamagedGitError, damaged_refs, explain_damage, has_lost_branch, naming_damage
 from tyl.vault.gate import Gate, HeldBack
 from tyl.vault.held_notes import hold_together, unmark
 from tyl.vault.notes.note import Source
@@ -28,6 +26,8 @@ from tyl.vault.notes.writer import with_body, with_properties
 from tyl.vault.purge_marks import RESTORES
 from tyl.vault.vault import FORMAT, USER, Author, NoVaultError, Vault
 from tyl.vault.working_tree import obstacle, status
+lazy from tyl.host import failures, git, local_state
+lazy from tyl.vault.damage import DamagedGitError, damaged_refs, explain_damage, has_lost_branch, naming_damage
 lazy from tyl.vault.overwritten_saves import made_again
 
 FEW_FILES = 50  # up to here, paths go on git's command line and each file is flushed to disk

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property, partial
-from hashlib import sha256
 from pathlib import Path
+lazy from hashlib import sha256
 
 from tyl.host import git, local_state
 from tyl.host.errors import TylError

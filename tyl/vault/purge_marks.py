@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 lazy from hashlib import sha256
 
 from tyl.host import git
-from tyl.vault.git_log import PastCommit, walk
 from tyl.vault.vault import Vault
+lazy from tyl.vault.git_log import PastCommit, walk
 
 PURGE = "purge"
 ERASED = "erased"  # what a purge's action becomes once history has been rewritten for it

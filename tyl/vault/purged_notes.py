@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from tyl.host import git, local_state
 from tyl.host.files import write_atomic
-from tyl.vault.git_log import PastCommit, changes_between, walk
 from tyl.vault.notes.siblings import original_of
 from tyl.vault.purge_marks import ERASED, OUTLIVES, PURGE, mark, marks_of, purge_id, standing_purges, version_mark
 from tyl.vault.vault import Vault
+lazy from tyl.vault.git_log import PastCommit, changes_between, walk
 
 
 class PurgedNotes(NamedTuple):

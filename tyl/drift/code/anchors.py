@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tyl.drift.code.checkout import Tree, repository
 from tyl.drift.code.code_names import Mention, find_mentions, is_distinctive
-from tyl.drift.code.declarations import (
+from tyl.host.messages import progress
+from tyl.host.projects import Project
+lazy from tyl.drift.code.checkout import Tree, repository
+lazy from tyl.drift.code.declarations import (
     definitions_of,
     derived_flags,
     environment_readers,
@@ -15,10 +17,8 @@ from tyl.drift.code.declarations import (
     plain_declarations,
     plain_definitions,
 )
-from tyl.drift.code.definitions import Definition, Role, defined
-from tyl.drift.code.verdicts import is_test
-from tyl.host.messages import progress
-from tyl.host.projects import Project
+lazy from tyl.drift.code.definitions import Definition, Role, defined
+lazy from tyl.drift.code.verdicts import is_test
 
 MAX_PLACES = 3  # a common word that is declared in more files than this could mean anything
 MAX_PARSED_FOR = 10  # mentions in one of many notes

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from tyl.drift.code.verdicts import UNSPACED
+lazy from tyl.drift.code.verdicts import UNSPACED
 
 MAX_MENTIONS = 64
 MAX_CHARACTERS = 50_000

@@ -23,6 +23,8 @@ SOURCES = {
     if file.name != "__init__.py"
 }
 HEAVY = {"numpy", "yaml", "markdown_it", "git", "anthropic", "mcp", "tree_sitter", "filelock", "dataclasses", "tomlkit"}
+FOR_WRITING = {"hashlib", "shutil", "tyl.vault.commits", "tyl.vault.held_notes", "tyl.vault.notes.reader"}
+FOR_READING = {"sqlite3", "subprocess", "datetime", "tantivy", "tyl.primer.lines"}
 
 
 def imports(module):
@@ -60,23 +62,30 @@ def test_no_module_or_public_class_has_the_name_of_another():
     assert repeated(name for name in classes if not name.startswith("_")) == []
 
 
-@pytest.mark.parametrize(
-    ("words", "payload"),
-    [
-        (["recall", "billing"], {}),
-        (["hook"], {"hook_event_name": "SessionStart", "source": "startup"}),
-        (["hook"], {"hook_event_name": "UserPromptSubmit", "prompt": "how is billing done?"}),
-        (["hook"], {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "README"}}),
-        (["hook"], {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm ci"}}),
-    ],
-)
-def test_hooks_and_keyword_recall_load_nothing_heavy(box, words, payload):
+def test_quick_paths_load_only_what_they_use(box):
     project = box.project()
     box.tyl("remember", "Billing runs at night", cwd=project)
     box.hook("SessionStart", project, "earlier", source="startup")
     box.settle()
-    stdin = json.dumps({**payload, "session_id": "s", "cwd": str(project)})
-    report = box.run(sys.executable, "-X", "importtime", "-m", "tyl", *words, cwd=project, stdin=stdin).stderr
-    loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "sqlite3" in loaded
-    assert loaded & HEAVY == set()
+
+    def loaded(*words, **payload):
+        stdin = json.dumps({**payload, "session_id": "s", "cwd": str(project)})
+        report = box.run(sys.executable, "-X", "importtime", "-m", "tyl", *words, cwd=project, stdin=stdin).stderr
+        box.settle()
+        return {line.rpartition("|")[2].strip() for line in report.splitlines()}
+
+    for modules in (
+        loaded("recall", "billing"),
+        loaded("hook", hook_event_name="SessionStart", source="startup"),
+        loaded("hook", hook_event_name="UserPromptSubmit", prompt="how is billing done?"),
+    ):
+        assert "sqlite3" in modules
+        assert modules & (HEAVY | FOR_WRITING) == set()
+    for call in (
+        {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "README"}},
+        {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm ci"}},
+    ):
+        first, later = loaded("hook", **call), loaded("hook", **call)
+        assert "sqlite3" in first
+        assert first & (HEAVY | FOR_WRITING) == set()
+        assert later & (HEAVY | FOR_WRITING | FOR_READING) == set()

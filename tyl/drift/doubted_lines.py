@@ -78,9 +78,9 @@ def _about_changed_code(evidence: CodeEvidence, lines: Sequence[MarkdownLine]) -
     root, changes = evidence.repo.root, dict[MarkdownLine, dict[str, str]]()
     written = {page: commits_written(root, root / page) for page in {line.page for line, _ in named}}
     for line, name in named:
-        found = [(path, item) for path, item in definitions_of(evidence.now, name) if not is_test(path)]
-        if len(found) == 1 and (commit := written[line.page].get(line.number)):
-            path, now = found[0]
+        places = [(path, item) for path, item in definitions_of(evidence.now, name) if not is_test(path)]
+        if len(places) == 1 and (commit := written[line.page].get(line.number)):
+            path, now = places[0]
             for then in defined(path, evidence.history.file_at(commit.id, path), name)[:1]:
                 if then.text.split() != now.text.split() and max(len(then.text), len(now.text)) <= CODE_CHARACTERS:
                     changes.setdefault(line, {})[f"{path}\n{now.text}"] = then.text

@@ -7,8 +7,6 @@ from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-import pytest
-
 import tyl
 
 PACKAGE = Path(tyl.__file__).parent

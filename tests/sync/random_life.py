@@ -148,7 +148,7 @@ class Life:
                 self.sync(clone)
             else:
                 clone.commit()
-        clone.git("push", "-q")
+        clone.git("push", "-q", "--no-verify")
 
     def log(self, clone):
         with writing(clone.vault):
@@ -163,7 +163,7 @@ class Life:
             self.sync(other)
         clone.commit()
         if not clone.box.run(*PLAIN_GIT, "pull", "-q", "--rebase", cwd=clone.root, check=False).returncode:
-            clone.git("push", "-q")
+            clone.git("push", "-q", "--no-verify")
             return
         self.counts["aborted rebases"] += 1
         unmerged = clone.git("status", "--porcelain", "-uall")

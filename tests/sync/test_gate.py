@@ -117,3 +117,30 @@ def test_a_rename_that_is_held_back_does_not_delete_the_note_elsewhere(laptop, d
     assert [held.path for held in laptop.sync().held_back] == [name]
     desktop.sync()
     assert "n.md" in desktop.files() and "welcome.md" not in desktop.files()
+
+
+def test_a_plain_push_is_checked_on_any_branch(machine, remote, laptop):
+    laptop.write("plain.md", "Harmless\n")
+    laptop.commit()
+    laptop.git("push", "-q", "origin", "main", "main:other")
+    laptop.write("keys.md", TOKEN)
+    laptop.commit()
+    for target in (["origin", "main"], ["origin", "main:new"], [remote, "main"]):
+        assert "keys.md:1 holds a secret" in machine.run("git", "push", *target, cwd=laptop.root, check=False).stderr
+    laptop.git("push", "-q", "origin", ":other")
+    assert TOKEN.encode() not in all_objects(machine, remote)
+
+
+def test_what_the_remote_has_does_not_stop_a_forced_push(laptop):
+    first = laptop.git("rev-parse", "HEAD").strip()
+    keys = laptop.write("keys.md", TOKEN)
+    laptop.commit()
+    keys.unlink()
+    laptop.commit()
+    laptop.git("push", "-q", "--no-verify")
+    laptop.git("reset", "-q", "--soft", first)
+    laptop.write("keys.md", TOKEN)
+    laptop.write("plain.md", "Harmless\n")
+    laptop.commit()
+    laptop.git("push", "-q", "--force-with-lease")
+    assert laptop.git("rev-parse", "HEAD") == laptop.git("rev-parse", "origin/main")

@@ -46,7 +46,8 @@ def test_a_note_that_plain_git_brings_back_is_not_served_and_goes_again(
     desktop.git("pull", "-q", "--no-edit")
     assert b"walrus" in b"".join(desktop.files().values()) and not is_served(desktop)
     if pushes:
-        desktop.git("push", "-q")
+        assert "was purged" in machine.run("git", "push", cwd=desktop.root, check=False).stderr
+        desktop.git("push", "-q", "--no-verify")
     assert len((laptop if pushes else desktop).sync().purged_again) == 1
     for clone in (desktop, laptop):
         clone.sync()

@@ -127,3 +127,34 @@ def test_a_copy_a_fork_and_a_folder_that_git_refuses_are_held(box, api):
     mounted = box.project("mounted", remote=False)
     box.env["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
     assert "cannot say where" in check_hold(vault, find_project(mounted))
+
+
+@pytest.mark.parametrize("has_pushed", [True, False])
+@pytest.mark.parametrize("choice", ["off", "held"])
+def test_notes_that_were_committed_before_the_hold_stay_here(box, api, choice, has_pushed):
+    if has_pushed:
+        sent(box)
+    unheld = box.caller(api, AGENT)
+    kept, gone = (remember(unheld, Draft(text)) for text in ("Falcon closes in March", "Falcon needs Redis"))
+    box.tyl("forget", gone.name)
+    remember(box.caller(), Draft("Tea is at four"))
+    if choice == "off":
+        box.tyl("project", "use", "off", cwd=api)
+    else:
+        check_hold(unheld.vault, unheld.project)
+    text = (box.vault / kept.path).read_text()
+    assert "closes in March" in box.git("log", "-p")
+    assert "whose memory stays" in box.run("git", "push", "origin", "main", cwd=box.vault, check=False).stderr
+    history = sent(box)
+    assert "falcon" not in history and "remember: tea is at four" in history
+    assert (box.vault / kept.path).read_text() == text and box.git("status", "-s", "-uall") == f"?? {kept.path}\n"
+    box.tyl("project", "use", box.vault, cwd=api)
+    assert "closes in march" in sent(box) and "Tyl-Session: s1" in box.git("log", "--", kept.path)
+
+
+def test_a_note_that_the_remote_has_stays_there_when_its_project_goes_off(box, api):
+    path = remember(box.caller(api, AGENT), Draft("Falcon closes in March")).path
+    sent(box)
+    box.tyl("project", "use", "off", cwd=api)
+    box.write(path, f"{(box.vault / path).read_text()}Or in May.\n")
+    assert "or in may" in sent(box)

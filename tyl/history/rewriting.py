@@ -21,6 +21,7 @@ from tyl.vault.purge_marks import (
     ERASED,
     OUTLIVES,
     PURGE,
+    PURGED_SUBJECT,
     TRAILER,
     all_marks,
     is_marked,
@@ -115,11 +116,12 @@ def rewrite(
     more: Mapping[str, frozenset[str]] | None = None,
     *,
     sparing: Sequence[str] | None = None,
+    subject: str = PURGED_SUBJECT,
 ) -> Rewritten:
     """A purge reaches only commits that were made without it, so a later note may have the same path.
 
     `more` has further marks for single commits, which no other clone may hold. The commits behind `sparing`
-    stay as they are, and then no purge counts as erased.
+    stay as they are, and then no purge counts as erased. `subject` replaces the message of a commit that loses a file.
     """
     git.run(vault.root, "update-ref", _REF, head)
     options = ("--no-data", "--show-original-ids", "--reencode=no", "--reference-excluded-parents")
@@ -144,7 +146,7 @@ def rewrite(
         if own in purges and sparing is None:
             message = message.replace(f"\nTyl-Action: {PURGE}\n".encode(), f"\nTyl-Action: {ERASED}\n".encode())
         elif own not in purges and any(file.is_about_it for file in files):
-            message = b"Change something that was later purged\n\n" + b"".join(re.findall(rb"(?m)^Tyl-.*\n", message))
+            message = f"{subject}\n\n".encode() + b"".join(re.findall(rb"(?m)^Tyl-.*\n", message))
             dropped.append(old)
         start = [] if commit.parents else [f"reset {_REF}\n".encode()]
         stream += [*start, *commit.head, _data(message), *commit.parents, *(file.line for file in files), b"\n"]

@@ -17,6 +17,7 @@ from tyl.sync.plain_git import prepare_plain_git, track
 from tyl.sync.pulling import Pulled, commit_local_work, common_commit, merge_in, require_free
 from tyl.sync.remote import Remote, find_remote, record_attempt, require_remote
 from tyl.sync.returned_notes import remove_returned, spare_the_remote
+from tyl.sync.withheld_notes import withhold_unsent
 from tyl.vault.damage import naming_damage
 from tyl.vault.forgotten import forgetting
 from tyl.vault.gate import HeldBack
@@ -104,6 +105,7 @@ def _pull(root: Path, remote: Remote, tip: str) -> list[Pulled]:
 
 def _push(vault: Vault, remote: Remote, tip: str | None) -> int:
     spare_the_remote(vault, tip)
+    withhold_unsent(vault, remote, tip)
     commits = git.run(
         vault.root, "rev-list", "--topo-order", f"refs/heads/{vault.main}", *([f"^{tip}"] if tip else [])
     ).split()

@@ -6,7 +6,7 @@ from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line
 from tyl.host.secrets.redact import redact
-from tyl.sync.remote import Remote, require_sendable, without_credentials
+from tyl.sync.remote import Remote, why_unsendable, without_credentials
 from tyl.vault.vault import Vault
 
 TIMEOUT_SECONDS = 120
@@ -71,8 +71,8 @@ def fetch(vault: Vault, remote: Remote, *, first: bool, everything: bool = False
 
 def send(vault: Vault, remote: Remote, commit: str, *, first: bool) -> None:
     """The only push there is. No commit deletes the branch."""
-    if commit:
-        require_sendable(vault, remote, commit)
+    if commit and (reason := why_unsendable(vault, remote.name, commit)):
+        raise TylError(reason)
     options = ("--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
     forwards_only = f"{commit}:refs/heads/{remote.branch}"
     talk(vault, remote, "push", *options, "--", remote.name, forwards_only, timeout=_patience(first))

@@ -1,4 +1,4 @@
-"""Which remote a vault syncs with, how the last sync went, and what a push would upload, which may hold no secret."""
+"""Which remote a vault syncs with, how the last sync went, and what a push would upload, which the gate must pass."""
 
 import json
 import re
@@ -134,19 +134,40 @@ def upload(caller: Caller) -> Upload:
     return Upload(projects, sum(map(caller.vault.is_private, tracked)))
 
 
-def require_sendable(vault: Vault, remote: Remote, commit: str) -> None:
+def unsent_versions(vault: Vault, name: str, commit: str, pushed: str | None) -> list[tuple[str, str]]:
+    """The path and blob id of each version behind `commit` that the remote called `name` lacks."""
+    versions = _versions(vault, commit, "--not", *_sent(name, pushed))
+    # Git looks only at the edge of what was sent, and a rewritten history has left that.
+    if pushed and versions and git.attempt(vault.root, "merge-base", "--is-ancestor", pushed, commit).status:
+        sent = {blob for _, blob in _versions(vault, *_sent(name, pushed))}
+        return [(path, blob) for path, blob in versions if blob not in sent]
+    return versions
+
+
+def _sent(name: str, pushed: str | None) -> list[str]:
+    return [f"--remotes={name}", *filter(None, [pushed])]
+
+
+def _versions(vault: Vault, *span: str) -> list[tuple[str, str]]:
+    listed = git.run(vault.root, "rev-list", "--objects", "--filter=object:type=blob", *span, "--").split("\n")
+    return [(path, blob) for blob, _, path in (line.partition(" ") for line in listed) if path]
+
+
+def why_unsendable(vault: Vault, name: str, commit: str, pushed: str | None = None) -> str:
     """Ask the gate about every version that the remote lacks, since plain git can commit past the hook."""
-    span = (commit, "--not", f"--remotes={remote.name}", "--")
-    listed = git.run(vault.root, "rev-list", "--objects", "--filter=object:type=blob", *span).split("\n")
-    versions = [line.partition(" ")[::-2] for line in listed if " " in line]
-    pushed = git.resolve(vault.root, f"refs/remotes/{remote.name}/{require_remote(vault).branch}")
+    branch = remote.branch if (remote := find_remote(vault)) else vault.main
+    pushed = pushed or git.resolve(vault.root, f"refs/remotes/{name}/{branch}")
     gate = Gate(vault, known=[pushed] if pushed else [])
     for held in gate.names(change.path for change in changes_between(vault, pushed, commit) if change.kind == "added"):
-        raise TylError(f"Nothing was pushed, as {held}")
-    for held in gate.stored((path, blob) for path, blob in versions):
-        first = git.run(vault.root, "rev-list", "--full-history", *span, held.path).split()[-1:] or [commit]
-        raise TylError(
+        return f"Nothing was pushed, as {held}"
+    for held in gate.outgoing(unsent_versions(vault, name, commit, pushed), pushed):
+        if held.kind in ("project", "purged"):
+            return f"Nothing was pushed, as {held.path} {held.reason}; `tyl sync` pushes {vault.main} without it."
+        span = (commit, "--not", *_sent(name, pushed), "--", held.path)
+        first = git.run(vault.root, "rev-list", "--full-history", *span).split()[-1:] or [commit]
+        return (
             f"Nothing was pushed, as {held.place} {held.reason} in a commit; "
             f"run `git reset --soft {pushed[:8] if pushed else f'{first[0][:8]}~'}` in the vault and sync again, "
-            "or, if it is a false alarm, `git push`."
+            "or, if it is a false alarm, `git push --no-verify`."
         )
+    return ""

@@ -163,6 +163,12 @@ def commit_held_saves(vault: Vault) -> None:
         _hold(record, message, standing, _commit_as(vault, standing, message))
 
 
+def hold_as_saved(vault: Vault, paths: Collection[str], change: Change) -> None:
+    """For notes that are about to leave history, so that they come back under their author. Hold the write lock."""
+    if texts := {path: text for path in paths if is_plain(vault.root / path) and (text := _text_at(vault, path))}:
+        write_atomic(_next_held(vault), json.dumps([commit_message(vault, change), texts]), durable=False)
+
+
 def commit_files(vault: Vault, paths: Collection[str], message: str) -> str | None:
     """Commit these paths as they are on disk, and nothing else that is staged. None if they have not changed."""
     return _commit_as(vault, paths, message).commit
@@ -207,6 +213,11 @@ def _held_saves(vault: Vault) -> list[Path]:
     return sorted((vault.state / local_state.HELD_SAVES).glob("[0-9]*"))
 
 
+def _next_held(vault: Vault) -> Path:
+    number = max((int(held.stem) for held in _held_saves(vault)), default=0) + 1
+    return vault.state / local_state.HELD_SAVES / f"{number:09}"
+
+
 def _hold(record: Path, message: str, texts: Mapping[str, str | None], done: Committed) -> None:
     passed = set(done.paths)
     if held := {path: text for path, text in texts.items() if path not in passed}:
@@ -234,8 +245,7 @@ def _commit_record(vault: Vault, record: Path, message: str, texts: Mapping[str,
             failures.record("commit", error)
         raise CannotCommitError(failures.explain(error)) from error
     if done.held_back:
-        number = max((int(held.stem) for held in _held_saves(vault)), default=0) + 1
-        _hold(vault.state / local_state.HELD_SAVES / f"{number:09}", message, texts, done)
+        _hold(_next_held(vault), message, texts, done)
     record.unlink()
     return done.commit
 

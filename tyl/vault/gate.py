@@ -13,6 +13,7 @@ from typing import BinaryIO, NamedTuple
 
 from tyl.host import git
 from tyl.host.files import is_plain
+from tyl.host.projects import Project
 from tyl.host.secrets.redact import find_secrets
 from tyl.vault.held_notes import HeldNotes
 from tyl.vault.purged_notes import PurgedNotes, purged_notes
@@ -88,6 +89,12 @@ class Gate:
                 if held := self._content(Outgoing(path, size, io.BytesIO(contents.get(blob) or b""), blob)):
                     yield held
 
+    def outgoing(self, versions: Collection[tuple[str, str]], pushed: str | None) -> Iterator[HeldBack]:
+        """Of each path and blob id that a push would add to the `pushed` commit."""
+        for (path, _), project in self._held_notes.of_versions(versions, pushed).items():
+            yield _held_by(project, path)
+        yield from self.stored(versions)
+
     def names(self, paths: Iterable[str]) -> Iterator[HeldBack]:
         """A name matters only in the commit that is checked out, where it stops the whole checkout."""
         for path in paths:
@@ -137,12 +144,7 @@ class Gate:
         return None
 
     def _work(self, path: str) -> HeldBack | None:
-        if not (project := self._held_notes.project(path)):
-            return None
-        step = "`tyl project` there says why, and `tyl project use VAULT` decides"
-        if not project.in_git:
-            step = "`tyl confirm` lets it out"
-        return HeldBack(path, 0, "project", f"comes from {project.id}, whose memory stays on this machine", step)
+        return _held_by(project, path) if (project := self._held_notes.project(path)) else None
 
     def _link(self, path: str) -> HeldBack | None:
         """Git takes what a link has replaced for deleted, and so would every other machine."""
@@ -179,6 +181,13 @@ class Gate:
     @cached_property
     def _purged(self) -> PurgedNotes:
         return purged_notes(self._vault).less(self._restored)
+
+
+def _held_by(project: Project, path: str) -> HeldBack:
+    step = "`tyl project` there says why, and `tyl project use VAULT` decides"
+    if not project.in_git:
+        step = "`tyl confirm` lets it out"
+    return HeldBack(path, 0, "project", f"comes from {project.id}, whose memory stays on this machine", step)
 
 
 def _body_lines(data: bytes) -> set[str]:

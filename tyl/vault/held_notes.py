@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property, partial
+from itertools import batched
 from pathlib import Path
 lazy from hashlib import sha256
 
@@ -15,6 +16,8 @@ from tyl.vault.hold import has_remote, is_anyone_waiting, is_waiting, why_withhe
 from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note
 from tyl.vault.vault import OFF, Vault, is_any_off, project_named, route
 
+_NOTES_AT_ONCE = 2000
+
 
 class HeldNotes:
     """A save marks the notes that it writes for a held session. A new note is also held by its own `project`."""
@@ -25,7 +28,7 @@ class HeldNotes:
 
     def project(self, path: str) -> Project | None:
         """The one that holds the note as it is on disk."""
-        if not self._applies or not self._vault.is_note(path) or not (self._vault.root / path).is_file():
+        if not self.applies or not self._vault.is_note(path) or not (self._vault.root / path).is_file():
             return None
         if (marked := self.marked_by(path)) and self._marking(marked):
             return marked
@@ -35,11 +38,24 @@ class HeldNotes:
 
     def project_of_new(self, path: str, text: str | None) -> Project | None:
         """The one that holds a note with this text, unless the note is in history already."""
-        if not text or not self._applies or not self._vault.is_note(path):
+        if not text or not self.applies or not self._vault.is_note(path):
             return None
         id = read_note(path, git.encode(text)).project
         project = self._naming(id) if id else None
         return project if project and git.attempt(self._vault.root, "cat-file", "-e", f"HEAD:{path}").status else None
+
+    def of_versions(self, versions: Iterable[tuple[str, str]], pushed: str | None) -> dict[tuple[str, str], Project]:
+        """Of committed paths and blob ids. A note that the `pushed` commit has is out already."""
+        if not self.applies:
+            return {}
+        vault, found = self._vault, {}
+        out = set(git.fields(git.run(vault.root, "ls-tree", "-r", "-z", "--name-only", pushed)) if pushed else ())
+        notes = ((path, blob) for path, blob in versions if vault.is_note(path) and path not in out)
+        for batch in batched(notes, _NOTES_AT_ONCE, strict=False):
+            for (path, blob), data in zip(batch, git.read_blobs(vault.root, (blob for _, blob in batch)), strict=True):
+                if (id := read_note(path, data or b"").project) and (project := self._naming(id)):
+                    found[path, blob] = project
+        return found
 
     def marked_by(self, path: str) -> Project | None:
         """Also once it no longer holds it."""
@@ -48,7 +64,8 @@ class HeldNotes:
         return None
 
     @cached_property
-    def _applies(self) -> bool:
+    def applies(self) -> bool:
+        """Whether anything can be held at all."""
         vault = self._vault
         return has_remote(vault) and (is_any_off() or is_anyone_waiting(vault) or any(_marks(vault).glob("*")))
 

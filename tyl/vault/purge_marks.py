@@ -12,6 +12,7 @@ lazy from tyl.vault.git_log import PastCommit, walk
 PURGE = "purge"
 ERASED = "erased"  # what a purge's action becomes once history has been rewritten for it
 TRAILER = "Purges"
+PURGED_SUBJECT = "Change something that was later purged"  # of a commit that has been written again without it
 RESTORES = "Restores"  # the trailer of an undo, with the `purge_id` of each purge that it takes back
 OUTLIVES = "Outlives"  # the trailer of a commit that these purges do not reach, though it does not follow them
 

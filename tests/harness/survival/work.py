@@ -83,7 +83,7 @@ class Work:
         box.write(f"knowledge/far-{self.made}.md", words[0], self.other)
         box.write("welcome.md", f"{(self.other / 'welcome.md').read_text()}{words[1]}\n", self.other)
         box.commit(self.other)
-        box.git("push", "-q", cwd=self.other)
+        box.git("push", "-q", "--no-verify", cwd=self.other)
         box.note(f"knowledge/near-{self.made}.md", words[2])
 
         def check():

@@ -1,23 +1,26 @@
 """Answer one of the vault's git hooks."""
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tyl.host.git import GitError
+from tyl.host.git import GitError, resolve
 from tyl.output.terminal import Report
 from tyl.vault.hand_edits import hold_back_staged
 from tyl.vault.jobs import Job, ask
 from tyl.vault.vault import SETTINGS_FILE, Vault
 from tyl.worker.start import start_if_asked
+lazy from tyl.sync.remote import why_unsendable
 
-REFUSED = 3  # the only status on which the pre-commit hook stops a commit
+REFUSED = 3  # the only status on which a hook stops a commit or a push
 
 EXAMPLE = "tyl git-hook post-merge"
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", help="the hook that git is running")
+    parser.add_argument("--remote", default="origin", help="the one that a push goes to")
 
 
 def run(args: Namespace) -> Report:
@@ -28,7 +31,22 @@ def run(args: Namespace) -> Report:
         except GitError as error:
             return Report(None, f"tyl: could not check the commit: {error}", REFUSED)
         return Report(None, "\n".join(f"tyl: not committed: {each}" for each in held), 0 if goes_on else REFUSED)
+    if args.name == "pre-push":
+        try:
+            reason = _why_refused(vault, args.remote)
+        except GitError as error:
+            reason = f"could not check the push: {error}"
+        return Report(None, f"tyl: {reason}", REFUSED) if reason else Report(None, "")
     if (vault.root / SETTINGS_FILE).is_file() and not os.environ.get("TYL_OFF"):
         ask(vault, Job.INDEX)
         start_if_asked(vault)
     return Report(None, "")
+
+
+def _why_refused(vault: Vault, remote: str) -> str:
+    """Git gives each ref a line, with its name and id here and there. An id of zeros stands for none."""
+    for *_, ours, _, theirs in filter(None, map(str.split, sys.stdin)):
+        commit, pushed = (resolve(vault.root, id) if id.strip("0") else None for id in (ours, theirs))
+        if commit and (reason := why_unsendable(vault, remote, commit, pushed)):
+            return reason
+    return ""

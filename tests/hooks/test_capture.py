@@ -8,9 +8,11 @@ import pytest
 import tyl.mcp
 from tyl.clients.common_hooks import TYL_TOOLS
 from tyl.host import failures
+from tyl.sessions.visits import withholding
 from tyl.vault.events import TOOL_LIMIT
+from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import events_folder, list_sessions
-from tyl.vault.vault import Vault
+from tyl.vault.vault import Author, Vault
 
 SESSIONS = {
     "claude": "SessionStart-startup UserPromptSubmit PostToolUse-Bash PostToolUse-Edit "
@@ -160,3 +162,20 @@ def test_an_agents_edit_of_the_users_note_is_taken_back_and_the_agent_is_told(bo
         "PostToolUse-Edit", tool_input={"file_path": str(file)}, tool_response={"originalFile": original.decode()}
     )
     assert "tyl review" in told and file.read_bytes() == original
+
+
+@pytest.mark.parametrize("is_off", [True, False])
+def test_a_checkout_that_codex_reaches_by_its_workdir_counts_for_the_session(box, app, codex, is_off):
+    work = box.project("work")
+    box.git("remote", "set-url", "origin", "https://example.com/globex/work", cwd=work)
+    box.git("remote", "add", "origin", box.home / "remote.git")
+    Vault(box.vault).local.set("owners", ["example.com/acme"])
+    if is_off:
+        box.tyl("project", "use", "off", cwd=work)
+    turn = json.dumps({"type": "turn_context", "payload": {"cwd": str(app)}}, separators=(",", ":"))
+    transcript = str(box.write("rollout-1.jsonl", f"{turn}\n", box.home))
+    codex.send("PostToolUse-Bash", transcript_path=transcript)
+    caller = box.caller(app, Author(Source.AGENT, "codex", codex.payloads["PostToolUse-Bash"]["session_id"]))
+    assert withholding(caller) is None
+    codex.send("PostToolUse-Bash", transcript_path=transcript, cwd=str(work))
+    assert withholding(caller).id == "example.com/globex/work"

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from tyl.clients import common_hooks
-from tyl.sessions.payloads import Hook, Payload, patch_event, tool_event
+from tyl.sessions.payloads import Hook, Payload, is_path, patch_event, tool_event
 from tyl.vault.events import SHELL, Event, EventKind
 lazy from tyl.clients.entries import Entry
 lazy from tyl.host.client_folders import codex_folder
@@ -60,6 +60,10 @@ def read_hook(payload: Payload) -> Hook | None:
     if payload.text("hook_event_name") == "SubagentStart" and b"<tyl-notes" in _transcript(payload):
         return None  # it has inherited the primer
     hook = common_hooks.read_hook(payload, _read_tool)
+    if hook and hook.event.tool and hook.transcript:
+        # A command's `cwd` is its own `workdir`, which may lie in any other checkout.
+        own = common_hooks.last_record(Path(hook.transcript), '"type":"turn_context"').text("payload", "cwd")
+        return hook._replace(started_in=own if is_path(own) and Path(own) != hook.folder else "")
     if hook is None or hook.event.kind not in (EventKind.START, EventKind.PROMPT):
         return hook
     header = _header(payload)

@@ -138,3 +138,20 @@ def test_last_and_status_say_what_was_caught_also_once_the_session_is_deleted(bo
     box.settle()
     shutil.rmtree(box.vault / ".git/tyl/events")
     assert box.tyl("status")["caught"] == [{"name": rule["name"], "title": RULE, "stopped": 1, "went_ahead": 1}]
+
+
+@pytest.mark.parametrize("client", ["claude", "codex"])
+def test_calls_that_were_sent_at_once_are_all_stopped(box, rule, client, request):
+    def record(*records):
+        lines = "".join(f"{json.dumps(each, separators=(',', ':'))}\n" for each in records)
+        return str(box.write("rollout-1.jsonl", lines, box.home))
+
+    def call(message, id):
+        return {"type": "assistant", "message": {"id": message, "content": [{"type": "tool_use", "id": id}]}}
+
+    agent, transcript = request.getfixturevalue(client), record(call("m1", "call-1"), call("m1", "call-2"))
+    assert all(RULE in reason(runs(agent, f"npm install {name}", transcript_path=transcript)) for name in "ab")
+    assert catch_counts(Vault(box.vault)) == {rule["name"]: (1, 0)}
+    record({"payload": {"type": "function_call_output", "call_id": "call-2"}}, call("m2", "call-3"))
+    assert runs(agent, "npm install a", transcript_path=transcript) == {}
+    assert catch_counts(Vault(box.vault)) == {rule["name"]: (1, 1)}

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 from tyl.clients import common_hooks
@@ -84,8 +85,18 @@ def read_hook(payload: Payload) -> Hook | None:
         started_in=os.environ.get("CLAUDE_PROJECT_DIR", ""),
         original=payload.text("tool_response", "originalFile") or None,
         window=int(process) if process.isdecimal() else 0,
+        batch=partial(_batch, hook, payload.text("tool_use_id")),
         alone=True,
     )
+
+
+def _batch(hook: Hook, call: str) -> str:
+    """The id of the model's message that holds the call."""
+    if not hook.transcript or not call:
+        return ""
+    main, subagent = Path(hook.transcript), hook.event.subagent
+    own = (file for file in main.with_suffix("").glob("subagents/**/*.jsonl") if file.stem == f"agent-{subagent}")
+    return common_hooks.last_record(next(own, main), f'"id":"{call}"').text("message", "id")
 
 
 def _is_unattended() -> bool:

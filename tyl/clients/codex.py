@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import partial
 from pathlib import Path
 
 from tyl.clients import common_hooks
@@ -63,7 +64,8 @@ def read_hook(payload: Payload) -> Hook | None:
     if hook and hook.event.tool and hook.transcript:
         # A command's `cwd` is its own `workdir`, which may lie in any other checkout.
         own = common_hooks.last_record(Path(hook.transcript), '"type":"turn_context"').text("payload", "cwd")
-        return hook._replace(started_in=own if is_path(own) and Path(own) != hook.folder else "")
+        started_in = own if is_path(own) and Path(own) != hook.folder else ""
+        return hook._replace(started_in=started_in, batch=partial(_batch, payload))
     if hook is None or hook.event.kind not in (EventKind.START, EventKind.PROMPT):
         return hook
     header = _header(payload)
@@ -81,6 +83,13 @@ def _read_tool(payload: Payload, folder: Path) -> Event:
         return patch_event(payload.text("tool_input", "command"), folder)
     failed = _command_failed(payload) if tool == SHELL else payload.get("tool_response", "isError") is True
     return tool_event(payload, tool, payload.get("tool_response"), folder, failed=failed)
+
+
+def _batch(payload: Payload) -> str:
+    """Codex records the results of calls only once all that were sent with them are over."""
+    transcript = Path(payload.text("transcript_path"))
+    last = common_hooks.last_record(transcript, '_call_output","').text("payload", "call_id")
+    return f"{payload.text('turn_id')} {last}" if transcript.is_file() else ""
 
 
 def _command_failed(payload: Payload) -> bool:

@@ -49,19 +49,22 @@ class AgentContext(NamedTuple):
     session: str
     subagent: str
     since: float
+    batch: str = ""  # names the calls that were sent at once with this one
 
-    def claim(self, path: str, name: str) -> bool:
-        """True only once for each rule, so that nothing can loop. The rule may then stop the call."""
+    def claim(self, path: str, name: str) -> None:
+        """A rule may stop a call only once this is recorded, so that nothing can loop."""
         (make_session_folder(self.vault, self.session) / _FOLDER).mkdir(exist_ok=True)
-        try:
-            with open(self._file(path), "x") as file:
-                json.dump({"id": os.urandom(6).hex(), "note": name, "time": clock.now()}, file)
-        except FileExistsError:
-            return False
-        return True
+        if self.batch:
+            self._batch_file(path).touch()
+        with suppress(FileExistsError), open(self._file(path), "x") as file:
+            json.dump({"id": os.urandom(6).hex(), "note": name, "time": clock.now()}, file)
 
     def has_stopped(self, path: str) -> bool:
-        return self._file(path).exists()
+        """An earlier call, that is: of one that was sent with this one, the agent has not read the refusal yet."""
+        return self._file(path).exists() and not (self.batch and self._batch_file(path).exists())
+
+    def _batch_file(self, path: str) -> Path:
+        return self._file(path).with_suffix(f".{crc32(ascii(self.batch).encode()):08x}")
 
     def went_ahead(self, path: str) -> None:
         self._file(path).with_suffix(_WENT_AHEAD).touch()

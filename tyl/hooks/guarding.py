@@ -52,7 +52,7 @@ def _guard(caller: Caller, hook: Hook, call: PlannedCall) -> HookContext | None:
         if not (matched := _matched(caller, matcher)):
             return None
         vault, session, subagent = caller.vault, caller.author.session, hook.event.subagent
-        context = AgentContext(vault, session, subagent, compacted_at(vault, session, subagent))
+        context = AgentContext(vault, session, subagent, compacted_at(vault, session, subagent), hook.batch())
         shown, stopped = in_context(vault, session, subagent), {path for path in matched if context.has_stopped(path)}
         for path in stopped:
             if matched[path]:
@@ -64,7 +64,9 @@ def _guard(caller: Caller, hook: Hook, call: PlannedCall) -> HookContext | None:
         return None
     rules = [check for check in checks if matcher.match(stopping_triggers(check.note), check.note.paths)]
     # Every one is claimed, also those that there is no room to print, or the repeat would be stopped again.
-    if rules := [rule for rule in rules if context.claim(rule.note.path, rule.note.name)][:MOST_RULES]:
+    for rule in rules:
+        context.claim(rule.note.path, rule.note.name)
+    if rules := rules[:MOST_RULES]:
         (section,) = without_secrets([Section(lines=[detailed(rule, RULE_BYTES) for rule in rules])])
         reason, paths = fenced((_STOPPED, *section.lines, _WAY_ON)), tuple(rule.note.path for rule in rules)
         return HookContext(Occasion.TRIGGER, (reason,), paths, stops=True)

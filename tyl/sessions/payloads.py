@@ -32,6 +32,7 @@ class Hook(NamedTuple):
     replies: tuple[Event, ...] = ()  # what the user answered, where the event is a question to them
     window: int = 0  # the client's process, where it names it
     call: PlannedCall | None = None  # only before a tool call, which the hook can then refuse; the event is a TOOL
+    batch: Callable[[], str] = str  # the same for calls that the model sent at once; empty where that is not known
     alone: bool = False  # before a call: the agent waits for no hook after it, so this one gives the file's notes
     primer_lost_at: float | None = None  # 0 for never; only at a prompt whose answer has room for a whole primer
 

@@ -158,3 +158,17 @@ def test_a_note_that_the_remote_has_stays_there_when_its_project_goes_off(box, a
     box.tyl("project", "use", "off", cwd=api)
     box.write(path, f"{(box.vault / path).read_text()}Or in May.\n")
     assert "or in may" in sent(box)
+
+
+@pytest.mark.parametrize("is_off", [True, False])
+def test_a_note_that_a_held_agent_writes_through_the_shell_waits(box, api, is_off):
+    if is_off:
+        box.tyl("project", "use", "off", cwd=api)
+    box.write("knowledge/deal.md", "Falcon closes in March\n")
+    box.write("knowledge/own.md", "Tea is at four\n")
+    command = "cd ~/tyl/knowledge && echo Falcon closes in March > deal.md"
+    box.hook("PostToolUse", api, tool_name="Bash", tool_input={"command": command}, tool_response={})
+    history = sent(box)
+    assert "falcon" not in history and "tea is at four" in history
+    box.tyl("project", "use", box.vault, cwd=api)
+    assert "falcon" in sent(box)

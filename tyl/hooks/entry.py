@@ -64,6 +64,8 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
     is_heard = not background or bool(hook.key)
     if caller and part == 1:
         _guarded(partial(capture.record, caller, hook))
+    if part == 1:
+        _guarded(partial(capture.hold_shell_writes, caller, author, hook))
     told = _guarded(partial(capture.record_vault_edits, author, hook)) if part == 1 else ""
     given = _guarded(partial(choose, caller, hook, part)) if caller and is_heard and not told else None
     if caller and is_heard and not told:

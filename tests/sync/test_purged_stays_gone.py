@@ -17,6 +17,7 @@ from tyl.remember.saving import remember
 from tyl.sync.contradictions import conflicts, resolve
 from tyl.sync.erasing import erase_history
 from tyl.vault.events import Event, EventKind, append
+from tyl.vault.purge_marks import path_marks
 from tyl.vault.shown import Occasion, record_shown
 
 TEXT = f"{SECRET}\nIt is worth a lot\nTell nobody about it\n"
@@ -161,3 +162,20 @@ def test_another_machines_note_at_a_path_that_the_purged_one_once_had_stays(lapt
     assert not laptop.sync().purged_again and recall(laptop.caller(), "plants").results
     erase_history(laptop.vault)
     assert recall(laptop.caller(), "plants").results and not is_served(laptop)
+
+
+@pytest.mark.parametrize("returns", ["from a backup", "by plain git"])
+def test_a_purge_that_marked_only_paths_knows_its_note(laptop, desktop, share, returns):
+    """As tyl 0.1 made them."""
+    share("merger.md", TEXT)
+    purge(laptop.caller(), plan_for_note(laptop.caller(), "merger")._replace(marks=frozenset(path_marks("merger.md"))))
+    laptop.sync()
+    if returns == "from a backup":
+        laptop.write("merger.md", TEXT)
+        assert [held.kind for held in laptop.sync().held_back] == ["purged"] and not is_served(laptop)
+    else:
+        erase_history(laptop.vault)
+        laptop.git("push", "-q", "--force-with-lease")
+        desktop.git("pull", "-q", "--no-edit")
+        assert "merger.md" in desktop.files() and not is_served(desktop)
+        assert desktop.sync().purged_again == ["merger.md"]

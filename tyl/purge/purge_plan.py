@@ -18,15 +18,11 @@ from tyl.vault.index.queries import Scope
 from tyl.vault.logs import read_log
 from tyl.vault.notes.note import PEOPLE_TYPES, Note
 from tyl.vault.notes.siblings import original_of
-from tyl.vault.purge_marks import Of, mark, path_marks, version_mark
+from tyl.vault.purge_marks import EMPTY_BLOBS, Of, mark, path_marks, version_mark
 from tyl.vault.session_folders import LOG_FILE, list_sessions, session_folder
 from tyl.vault.shown import read_shown
 from tyl.vault.vault import Caller, Vault
 
-_EMPTY_BLOBS = (
-    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
-    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
-)
 _TELLING_LENGTH = 20  # a shorter text turns up in sessions that have nothing to do with the note
 
 
@@ -154,7 +150,7 @@ def _traces(vault: Vault, commits: list[PastCommit], notes: Collection[Note]) ->
                 is_reused = path not in paths and (vault.root / path).exists()
                 marks |= set() if is_reused else path_marks(path)
                 # Any new note may start as an empty file.
-                marks |= {version_mark(path, blob)} if is_reused or (blob and blob not in _EMPTY_BLOBS) else set()
+                marks |= {version_mark(path, blob)} if is_reused or (blob and blob not in EMPTY_BLOBS) else set()
     return frozenset(marks), writers
 
 

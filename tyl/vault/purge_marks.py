@@ -15,6 +15,10 @@ TRAILER = "Purges"
 PURGED_SUBJECT = "Change something that was later purged"  # of a commit that has been written again without it
 RESTORES = "Restores"  # the trailer of an undo, with the `purge_id` of each purge that it takes back
 OUTLIVES = "Outlives"  # the trailer of a commit that these purges do not reach, though it does not follow them
+EMPTY_BLOBS = (
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+)
 
 
 class Of(StrEnum):

@@ -1,14 +1,25 @@
 """Recognise a purged note that has come back, as plain git, a backup or a file syncer can make it do."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from tyl.host import git, local_state
 from tyl.host.files import write_atomic
 from tyl.vault.notes.siblings import original_of
-from tyl.vault.purge_marks import ERASED, OUTLIVES, PURGE, mark, marks_of, purge_id, standing_purges, version_mark
+from tyl.vault.purge_marks import (
+    EMPTY_BLOBS,
+    ERASED,
+    OUTLIVES,
+    PURGE,
+    PURGED_SUBJECT,
+    mark,
+    marks_of,
+    purge_id,
+    standing_purges,
+    version_mark,
+)
 from tyl.vault.vault import Vault
 lazy from tyl.vault.git_log import PastCommit, changes_between, walk
 
@@ -70,6 +81,7 @@ def _from_history(vault: Vault, head: str) -> PurgedNotes:
 def _with_later_versions(vault: Vault, purge: PastCommit, commits: Collection[PastCommit]) -> frozenset[str]:
     """Follow the edits and renames of machines that did not know of the purge."""
     marks, followed, found = marks_of(purge), set[tuple[str, str]](), set[str]()
+    seen = set(_versions_seen(vault, purge, commits))
     outliving = (past for past in commits if purge_id(marks) in past.trailers.get(OUTLIVES, "").split())
     # What the purge left standing is another note, however much git takes it for this one.
     left = [*changes_between(vault, None, purge.commit), *(file for past in outliving for file in past.files)]
@@ -81,7 +93,17 @@ def _with_later_versions(vault: Vault, purge: PastCommit, commits: Collection[Pa
             if (file.old_path, file.before) in followed:
                 followed.add(version)
                 found |= {mark(file.path), version_mark(*version)}
-            elif version_mark(*version) in marks:
+            elif version_mark(*version) in marks or version_mark(*version) in seen:
                 # Made anew after the purge, as from a template, it is the start of another note.
                 (followed.add if past.moment <= purge.moment else followed.discard)(version)
-    return (marks | found).difference(version_mark(*version) for version in standing)
+    return (marks | seen | found).difference(version_mark(*version) for version in standing)
+
+
+def _versions_seen(vault: Vault, purge: PastCommit, commits: Collection[PastCommit]) -> Iterator[str]:
+    """tyl 0.1 marked only paths. An erased commit is known by the one that took its place, which kept its time."""
+    marks, behind = marks_of(purge), set(git.run(vault.root, "rev-list", purge.commit, "--").split())
+    erased = {(past.date, past.machine) for past in commits if past.commit in behind and past.subject == PURGED_SUBJECT}
+    for past in commits:
+        if past.commit in behind or (past.date, past.machine) in erased:
+            files = (file for file in past.files if file.after not in ("", *EMPTY_BLOBS))
+            yield from (version_mark(file.path, file.after) for file in files if mark(file.path) in marks)

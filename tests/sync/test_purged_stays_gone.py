@@ -127,6 +127,8 @@ def test_no_local_state_keeps_a_purged_notes_words_or_name(laptop):
         " (Conflicted copy laptop 202701040930)",
         ".sync-conflict-20270104-093015-ABCDEF7",
         "_conflict-20270104-093015",
+        "-DESKTOP-4F2KQ9A",
+        "-Sam\u2019s MacBook Pro-2",
     ],
 )
 def test_a_file_syncers_copy_is_a_conflict_and_is_purged_with_its_original(laptop, suffix):
@@ -179,3 +181,14 @@ def test_a_purge_that_marked_only_paths_knows_its_note(laptop, desktop, share, r
         desktop.git("pull", "-q", "--no-edit")
         assert "merger.md" in desktop.files() and not is_served(desktop)
         assert desktop.sync().purged_again == ["merger.md"]
+
+
+def test_a_numbered_copy_is_a_conflict_only_where_tyl_made_the_name(laptop):
+    path = remember(laptop.caller(), Draft("The walrus merger closes in March")).path
+    laptop.write(copy := path.replace(".md", " 2.md"), laptop.read(path).replace("March", "May"))
+    for own in ("Chapter.md", "Chapter 2.md", "setup.md", "setup-laptop-settings.md"):
+        laptop.write(own, f"About {own}\n")
+    (conflict,) = conflicts(laptop.caller())
+    assert [side.path for side in conflict.sides] == [path, copy]
+    purge_note(laptop, path)
+    assert not is_served(laptop)

@@ -11,7 +11,12 @@ _SYNCERS = (
     r" \(SFConflict [^()/]*\)",  # Seafile
     r"_[^_/]+_[a-z]{3}-\d\d-\d{6}-\d{4}_\w*Conflict",  # Synology Drive
     r" [(\[]conflicted(?: \d+)?[)\]]",  # pCloud
+    # OneDrive adds the computer's name. These are the names that Windows and macOS give.
+    r"(?-i:-(?:DESKTOP-[A-Z0-9]{7}|LAPTOP-[A-Z0-9]{8}|(?:[A-Z][^-/]*[ -])?MacBook(?:[ -](?:Air|Pro))?))(?:-\d+)?",
+    # iCloud adds a number, as in "Chapter 2". After the random end of a name that tyl made, it can mean nothing else.
+    r"(?-i:(?<=[a-z0-9]-[0-9a-hjkmnp-tv-z]{6})) [2-9](?=\.md$)",
 )
+_ANY_SIGN = r"(?i:conflict)|TOP-|MacBook| \d\.md"
 _BEFORE_EXTENSION = r"(?=(?:\.[^./]*)?$)"
 
 
@@ -25,7 +30,7 @@ def is_syncers_copy(path: str) -> bool:
 
 
 def _without(path: str, *suffixes: str) -> str | None:
-    if "conflict" not in path.lower():
+    if not re.search(_ANY_SIGN, path):  # every note's name is asked about
         return None
     original = re.sub(f"(?i)(?:{'|'.join(suffixes)}){_BEFORE_EXTENSION}", "", path)
     return original if original != path else None

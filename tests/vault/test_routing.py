@@ -126,3 +126,17 @@ def test_lint_names_notes_that_are_not_served_where_their_writer_meant(box):
     named = [line.partition(":")[0] for line in problems if "`project: example.com/acme/api`" in line]
     assert named == ["knowledge/api/rule/plain.md", "knowledge/bare.md"]
     assert "fine.md" not in str(problems)
+
+
+def test_notes_under_a_first_commit_stay_with_the_checkout_that_wrote_them(box):
+    first = box.project("first", remote=False)
+    box.git("clone", "-q", first, second := box.home / "second", cwd=first)
+    box.git("remote", "set-url", "origin", "https://example.com/globex/shop", cwd=second)
+    commit = box.git("rev-list", "--max-parents=0", "HEAD", cwd=first).strip()
+    box.note("knowledge/old.md", "Always bill by the hour", type="rule", project=commit)
+    box.caller().vault.local.set(("checkouts", commit), str(first))
+    assert "by the hour" in box.hook("SessionStart", first, source="startup")
+    assert "by the hour" not in box.hook("SessionStart", second, source="startup")
+    assert box.tyl("project", cwd=second)["may_be"] == [commit]
+    box.tyl("project", "alias", commit, cwd=second)
+    assert "by the hour" in box.hook("SessionStart", second, source="startup")

@@ -51,6 +51,10 @@ def is_address(id: str) -> bool:
     return "/" in id and not Path(id).is_absolute()
 
 
+def is_commit_id(id: str) -> bool:
+    return len(id) in (40, 64) and not id.strip("0123456789abcdef")
+
+
 def names_its_host(id: str) -> bool:
     """An SSH alias, a number or `localhost` does not say which host is behind it."""
     name, _, ending = id.partition("/")[0].rpartition(".")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tyl.host import git
-from tyl.host.addresses import is_address, names_its_host, path_of
+from tyl.host.addresses import is_address, is_commit_id, names_its_host, path_of
 from tyl.host.projects import Project, relatives
 from tyl.vault.index.queries import Index, Scope
 from tyl.vault.notes.names import slug
@@ -19,7 +19,7 @@ def lookalikes(index: Index, project: Project) -> list[str]:
     others = set(index.projects()) - own - switched_off(index.vault, index.projects)
     if not others or not project.in_git:
         return []
-    signs = {*project.kin, *(other.id for other in relatives(project)), *_anchored_here(index, project)}
+    signs = {*project.ids, *project.kin, *(other.id for other in relatives(project)), *_anchored_here(index, project)}
     signs |= {id for id, root in index.vault.checkouts().items() if root == project.root}
     signs = {id.lower() for id in signs}
     return sorted(id for id in others if id in signs or _differs_only_in_place(id, project, own))
@@ -63,8 +63,7 @@ def _group(index: Index, name: str) -> list[str]:
 def _is_id(id: str) -> bool:
     if is_address(id):
         return id.count("/") > 1 or "." in id.partition("/")[0]
-    is_commit = len(id) in (40, 64) and not id.strip("0123456789abcdef")
-    return "/" in id or "@" in id or is_commit or id in (NO_PROJECT, UNKNOWN_PROJECT)
+    return "/" in id or "@" in id or is_commit_id(id) or id in (NO_PROJECT, UNKNOWN_PROJECT)
 
 
 def _differs_only_in_place(id: str, project: Project, own: set[str]) -> bool:

@@ -51,7 +51,7 @@ def describe(folder: Path, chosen_vault: str | None) -> Whereabouts:
         return Whereabouts(project.id, str(project.root), OFF, ())
     aliases = tuple(name for name in vault.project_ids(project) if name not in project.ids)
     filed, may_be = read_index(vault, lambda index: (index.projects(), lookalikes(index, project)))
-    former = tuple(name for name in project.former_ids if name.lower() in filed)
+    former = tuple(name for name in project.former_ids if name.lower() in filed and name not in may_be)
     held = "" if project.root == vault.root else check_hold(vault, project)
     return Whereabouts(project.id, str(project.root), str(vault.root), aliases, former, tuple(may_be), held)
 

@@ -14,7 +14,7 @@ lazy from unicodedata import normalize
 lazy from zlib import crc32
 
 from tyl.host import git, local_state
-from tyl.host.addresses import canonical, is_address, names_its_host, path_of, remote_id
+from tyl.host.addresses import canonical, is_address, is_commit_id, names_its_host, path_of, remote_id
 from tyl.host.clones import known_clones, main_checkout
 from tyl.host.errors import TylError
 from tyl.host.files import cache_folder, is_plain
@@ -159,11 +159,18 @@ class Vault:
 
     def project_ids(self, project: Project | None) -> tuple[str, ...]:
         """Every id under which notes of this project may be filed."""
-        ids = dict.fromkeys(project.ids if project else ())
+        ids = dict.fromkeys(id for id in (project.ids if project else ()) if not self._is_anothers(id, project))
         groups = [{name, *self.settings.get(("aliases", name), [])} for name in self.settings.keys("aliases")]
         while joined := [group for group in groups if not group.isdisjoint(ids) and not group.issubset(ids)]:
             ids.update(dict.fromkeys(sorted(joined[0])))
         return tuple(ids)
+
+    def _is_anothers(self, id: str, project: Project | None) -> bool:
+        """tyl 0.1 filed notes under a first commit, which all projects from one template have, and noted where."""
+        if not project or not is_commit_id(id) or not (folder := self.local.get(("checkouts", id), "")):
+            return False
+        writer = find_project(Path(folder))
+        return bool(writer and id in writer.ids and writer.id not in project.ids)
 
     def checkouts(self) -> dict[str, Path]:
         """Where each project was last seen on this machine."""

@@ -2,10 +2,12 @@ import pytest
 
 from tests.harness.mcp_client import mcp
 from tyl.host.settings import machine_settings
-from tyl.sessions.visits import project_of
-from tyl.vault.events import read_events
+from tyl.sessions.crystallizing.due import crystallize_pending
+from tyl.sessions.visits import note_visits, project_of
+from tyl.vault.events import Event, EventKind, append, read_events
+from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import read_session
-from tyl.vault.vault import Vault
+from tyl.vault.vault import Author, Vault
 
 SESSION = {"CLAUDE_CODE_SESSION_ID": "s1"}
 
@@ -94,3 +96,24 @@ def test_a_call_that_names_the_folder_of_a_project_that_is_off_is_not_captured(b
     machine_settings().set(("projects", "example.com/acme/work/api"), "off")
     box.hook("PostToolUse", work / "web", "s2", tool_name=tool, tool_input=given, tool_response="Falcon")
     assert read_events(Vault(box.vault), "s2") == []
+
+
+def test_a_rule_from_a_session_in_several_checkouts_goes_to_the_one_of_its_turn(box):
+    api, web = box.project("work/api"), box.project("work/web")
+    caller = box.caller(api.parent, Author(Source.AGENT, "claude-code", "s1"))
+    turns = (
+        ("Fix the billing", [api]),
+        ("From now on, round money down", [api]),
+        ("From now on, write short commit subjects", [api, web]),
+        ("From now on, use pnpm for packages", [web]),
+    )
+    for prompt, places in turns:
+        append(caller, Event(EventKind.PROMPT, prompt))
+        for place in places:
+            note_visits(caller, api.parent, [str(place / "README")], changed=True)
+            append(caller, Event(EventKind.TOOL, tool="Edit", files=("README",), changed=True))
+    append(caller, Event(EventKind.END))
+    crystallize_pending(caller.vault)
+    primers = [box.hook("SessionStart", place, source="startup") for place in (api, web, api.parent)]
+    served = [[word for word in ("money", "pnpm", "subjects") if word in primer] for primer in primers]
+    assert served[:2] == [["money"], ["pnpm"]] and "subjects" in served[2]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from time import time as now
 from typing import NamedTuple
 lazy from zlib import crc32
 
@@ -25,6 +26,7 @@ class Visit(NamedTuple):
     followed: bool = False  # from then on, this was the session's place
     entered: bool = False  # it became the agent's working folder
     from_above: bool = False  # the session began outside any checkout
+    time: float = 0
 
 
 def note_visits(
@@ -35,7 +37,7 @@ def note_visits(
     `folder` is the agent's working folder, and `named` are the folders that a command or a search names.
     """
     vault, session = start.vault, start.author.session
-    known = _visits(vault, session)
+    known = [visit._replace(time=0) for visit in _visits(vault, session)]
     home = Visit(start.project.id, str(start.project.root)) if start.project else Visit()
     is_above, here = not (start.project and start.project.in_git), find_project(folder)
     touched = list(filter(None, map(find_project, dict.fromkeys(Path(file).parent for file in files))))
@@ -54,7 +56,7 @@ def note_visits(
         visit = Visit(project.id, str(project.root), worked and (followed or not is_part), followed, entered, is_above)
         place = next((each for each in reversed(known) if each.followed), home)
         if entered or (followed and visit.root != place.root) or (visit.root != home.root and visit not in known):
-            append_line(make_session_folder(vault, session) / _FILE, visit._asdict())
+            append_line(make_session_folder(vault, session) / _FILE, visit._replace(time=now())._asdict())
             known.append(visit)
     return [*filter(None, [here]), *touched]
 
@@ -111,6 +113,19 @@ def project_of(vault: Vault, session: Session) -> Project | None:
         (place,) = places.values()
         return project_named(vault, place.project, place.root)
     return first
+
+
+def during(caller: Caller, start: float, end: float) -> Caller:
+    """For a session that worked in several checkouts: in the one that it kept to between these times, if any."""
+    if caller.project and caller.project.in_git:
+        return caller
+    visits = [visit for visit in _visits(caller.vault, caller.author.session) if visit.followed and visit.time]
+    last = [visit for visit in visits if visit.time < start][-1:]
+    places = {visit.project: visit for visit in (*last, *(visit for visit in visits if start <= visit.time < end))}
+    if len(places) != 1:
+        return caller
+    (place,) = places.values()
+    return caller._replace(project=project_named(caller.vault, place.project, place.root))
 
 
 def withholding(caller: Caller) -> Project | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from math import inf
 from typing import NamedTuple
 
 from tyl.host import clock
@@ -20,6 +21,7 @@ from tyl.sessions import activity
 from tyl.sessions.activity import requested
 from tyl.sessions.crystallizing.memories import LONGEST_TEXT, Dropped, vet
 from tyl.sessions.crystallizing.model_request import (
+    HeardVerdict,
     Piece,
     Reading,
     Reflection,
@@ -31,6 +33,7 @@ from tyl.sessions.crystallizing.model_request import (
 )
 from tyl.sessions.crystallizing.progress import Progress, read_progress, write_progress
 from tyl.sessions.crystallizing.session_note import find_session_note, plain_summary, render, save_session_note
+from tyl.sessions.visits import during
 from tyl.vault.events import Event
 from tyl.vault.git_log import list_commits
 from tyl.vault.index.freshness import read_index
@@ -85,8 +88,11 @@ def _save_reading(work: Work, progress: Progress) -> Iterator[Saved | Dropped]:
         if note := settle_heard(caller, check.note, follows=check.follows, everywhere=check.everywhere):
             yield Dropped(note.title, "it does not follow from the user's words, so it is now the agent's")
     for memory in reading.memories:
-        draft = vet(caller, piece, memory)
-        yield draft if isinstance(draft, Dropped) else _save(caller, draft, day)
+        # A verdict on an existing note is about those that the model was shown, which are the session's.
+        quote = piece.find(memory.quote) if memory.verdict is HeardVerdict.NEW else None
+        saver = _in_turn(work, caller, quote.time) if quote else caller
+        draft = vet(saver, piece, memory)
+        yield draft if isinstance(draft, Dropped) else _save(saver, draft, day)
     yield from record_mind(caller, piece, reading, day)
     yield from _finish(work._replace(caller=caller), progress, reading.summary, end)
 
@@ -96,8 +102,15 @@ def _without_model(work: Work, progress: Progress) -> Iterator[Saved | Dropped]:
     quoted = [note.quote for note in _saved(work)]  # by the agent, in words of its own
     for event in activity.typed(unread):
         if (draft := requested(event.text)) and not any(same_words(quote, event.text) for quote in quoted):
-            yield _save(work.caller, draft._replace(said=event.time), _day([event]))
+            yield _save(_in_turn(work, work.caller, event.time), draft._replace(said=event.time), _day([event]))
     yield from _finish(work, progress, plain_summary(unread, Summary(**progress.summary)), len(work.events))
+
+
+def _in_turn(work: Work, caller: Caller, time: float) -> Caller:
+    """In the project of the turn in which something was said."""
+    prompts = [event.time for event in activity.typed(work.events)]
+    start = max((each for each in prompts if each <= time), default=0)
+    return during(caller, start, min((each for each in prompts if each > time), default=inf))
 
 
 def _saved(work: Work) -> list[Note]:

@@ -5,6 +5,8 @@ from tyl.host.settings import machine_settings
 from tyl.sessions.crystallizing.due import crystallize_pending
 from tyl.sessions.visits import note_visits, project_of
 from tyl.vault.events import Event, EventKind, append, read_events
+from tyl.vault.index.freshness import read_index
+from tyl.vault.index.queries import Scope
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import read_session
 from tyl.vault.vault import Author, Vault
@@ -114,6 +116,7 @@ def test_a_rule_from_a_session_in_several_checkouts_goes_to_the_one_of_its_turn(
             append(caller, Event(EventKind.TOOL, tool="Edit", files=("README",), changed=True))
     append(caller, Event(EventKind.END))
     crystallize_pending(caller.vault)
-    primers = [box.hook("SessionStart", place, source="startup") for place in (api, web, api.parent)]
-    served = [[word for word in ("money", "pnpm", "subjects") if word in primer] for primer in primers]
-    assert served[:2] == [["money"], ["pnpm"]] and "subjects" in served[2]
+    rules = read_index(caller.vault, lambda index: index.notes(Scope(types=("rule",))))
+    filed = {word: rule.project for word in ("money", "pnpm", "subjects") for rule in rules if word in rule.quote}
+    ids = [box.caller(place).project.id for place in (api, web, api.parent)]
+    assert filed == dict(zip(("money", "pnpm", "subjects"), ids, strict=True))

@@ -162,7 +162,7 @@ def test_a_path_out_of_the_vault_is_refused(machine, laptop, desktop, folder):
     inner = laptop.git("mktree", "-z", stdin=f"100644 blob {blob}\tstray.md\0").strip()
     tree = laptop.git("mktree", "-z", stdin=f"{laptop.git('ls-tree', '-z', 'HEAD')}040000 tree {inner}\t{folder}\0")
     commit = laptop.git("commit-tree", "-p", "HEAD", "-m", "Odd", tree.strip()).strip()
-    laptop.git("push", "-q", "origin", f"{commit}:main")
+    laptop.git("push", "-q", "--no-verify", "origin", f"{commit}:main")
     with pytest.raises(TylError, match="git refuses"):
         desktop.sync()
     assert not list(machine.home.rglob("stray.md"))

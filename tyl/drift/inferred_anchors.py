@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tyl.drift.code.anchors import COMMIT_LENGTH, locate_all
 from tyl.drift.code.checkout import Tree, repository
-from tyl.drift.code.code_names import find_mentions
 from tyl.vault.index.queries import Index
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note
 
@@ -32,9 +31,9 @@ def key_to_named_code(index: Index, root: Path, notes: Sequence[Note]) -> None:
 
 def _anchored(root: Path, notes: Sequence[Note]) -> list[Note]:
     # A record of what happened gives no advice that could go stale.
-    mentions = [[] if note.type in CHRONICLE_TYPES else find_mentions(f"{note.title}\n{note.body}") for note in notes]
+    texts = ["" if note.type in CHRONICLE_TYPES else f"{note.title}\n{note.body}" for note in notes]
     with repository(root) as repo:
-        located, head = locate_all(Tree(repo), mentions), repo.head[:COMMIT_LENGTH]
+        located, head = locate_all(Tree(repo), texts), repo.head[:COMMIT_LENGTH]
     return [
         note._replace(anchors=anchors, commit=note.commit or head) for note, anchors in zip(notes, located, strict=True)
     ]

@@ -1,6 +1,7 @@
 """Tie a note's text to the code that it speaks of: `path#symbol`, `path` or `folder/`."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from tyl.drift.code.code_names import Mention, find_mentions, is_distinctive
@@ -22,6 +23,7 @@ lazy from tyl.drift.code.verdicts import is_test
 
 MAX_PLACES = 3  # a common word that is declared in more files than this could mean anything
 MAX_PARSED_FOR = 10  # mentions in one of many notes
+MAX_PARSED_CHARACTERS = 2000
 COMMIT_LENGTH = 12
 
 
@@ -55,7 +57,8 @@ def flattened(groups: Iterable[list[str]]) -> tuple[str, ...]:
 
 
 def _search_terms(mentions: Iterable[Mention]) -> list[str]:
-    return [part for mention in mentions for part in mention.parts[-2:]]
+    ends = [mention.parts[-2:] for mention in mentions if mention.parts]
+    return [term for *qualifiers, name in ends for term in (name, *chain.from_iterable(map(_owners, qualifiers)))]
 
 
 def locate(tree: Tree, mentions: list[Mention]) -> dict[Mention, list[str]]:
@@ -74,12 +77,14 @@ def locate(tree: Tree, mentions: list[Mention]) -> dict[Mention, list[str]]:
     return {mention: found[mention] for mention in mentions if mention in found}
 
 
-def locate_all(tree: Tree, groups: Sequence[list[Mention]]) -> list[tuple[str, ...]]:
-    """The anchors of many notes. A long one names too much to parse for, so its common words and members get none."""
-    tree.search(_search_terms(mention for group in groups if len(group) <= MAX_PARSED_FOR for mention in group))
+def locate_all(tree: Tree, texts: Sequence[str]) -> list[tuple[str, ...]]:
+    """The anchors of many notes. A long one is not worth parsing for, so its common words and members get none."""
+    groups = {text: find_mentions(text) for text in texts}
+    short = {text for text in texts if len(text) <= MAX_PARSED_CHARACTERS and len(groups[text]) <= MAX_PARSED_FOR}
+    tree.search(_search_terms(mention for text in short for mention in groups[text]))
     return [
-        flattened(locate(tree, group).values() if len(group) <= MAX_PARSED_FOR else [_locate_plainly(tree, group)])
-        for group in progress(groups, "Anchoring")
+        flattened(locate(tree, groups[text]).values() if text in short else [_locate_plainly(tree, groups[text])])
+        for text in progress(texts, "Anchoring")
     ]
 
 
@@ -152,17 +157,16 @@ def _symbols(tree: Tree, mention: Mention) -> dict[str, str]:
 
 def _qualified(tree: Tree, mention: Mention, qualifier: str, name: str) -> dict[str, str]:
     """`Client.get` and `client.get()` by their owner, `auth.check` by its module, `server.port` as a key."""
-    found = [pair for pair in definitions_of(tree, name, minor=True) if pair[1].role is not Role.PARAMETER]
-    found += definitions_of(tree, f"{qualifier}.{name}")
-    owned = [(path, item) for path, item in found if item.owner == qualifier]
-    owned = owned or [(path, item) for path, item in found if item.owner.lower() == qualifier.replace("_", "")]
-    if owned:
-        return {path: item.symbol for path, item in owned}
-    major = [(path, item) for path, item in found if item.is_major]
-    in_module = [path for path, item in major if not item.owner and qualifier in path.replace(".", "/").split("/")]
-    if in_module or (is_distinctive(name) and not importing(tree, qualifier) and major):
-        return dict.fromkeys(in_module or [path for path, _ in major], name)
-    if owners := [path for path, item in definitions_of(tree, qualifier) if item.role is Role.TYPE]:
+    for owner in _owners(qualifier):
+        if owned := {path: item.symbol for path, item in definitions_of(tree, f"{owner}.{name}")}:
+            return owned
+    if in_module := [path for path, item in definitions_of(tree, name, module=qualifier) if not item.owner]:
+        return dict.fromkeys(in_module, name)
+    anywhere = definitions_of(tree, name, minor=True) if is_distinctive(name) else ()
+    if (major := [path for path, item in anywhere if item.is_major]) and not importing(tree, qualifier):
+        return dict.fromkeys(major, name)
+    types = () if qualifier.islower() else definitions_of(tree, qualifier)
+    if owners := [path for path, item in types if item.role is Role.TYPE]:
         return dict.fromkeys(owners, qualifier)  # the member is inherited or generated
     if not (mention.marked or is_distinctive(name) or is_distinctive(qualifier)):
         return {}
@@ -174,6 +178,15 @@ def _qualified(tree: Tree, mention: Mention, qualifier: str, name: str) -> dict[
         if path in holders or any(symbol in line for line in tree.lines(name)[path])
     ]
     return dict.fromkeys(_shipped(keys), symbol)
+
+
+def _owners(qualifier: str) -> list[str]:
+    """As it is written, and then the types that a variable may be named after: `HTTPClient` for `http_client`."""
+    if not qualifier.islower():
+        return [qualifier]
+    first, *rest = qualifier.split("_")
+    ending = "".join(map(str.capitalize, rest))
+    return list(dict.fromkeys(filter(None, (qualifier, first.capitalize() + ending, first.upper() + ending))))
 
 
 def _is_module(tree: Tree, path: str) -> bool:

@@ -207,18 +207,20 @@ class Tree:
 
     def lacking(self, words: Iterable[str]) -> set[str]:
         absent = set(words)
-        for word, _, line in self._find(absent):
-            if word in absent and _is_code(word, line):
-                absent.remove(word)
+        # A few lines of each file settle the common words, which would match megabytes.
+        for limit in (("--max-count=3",), ()):
+            for word, _, line in self._find(absent, *limit):
+                if word in absent and _is_code(word, line):
+                    absent.remove(word)
         return absent
 
-    def _find(self, words: Iterable[str]) -> Iterator[tuple[str, str, str]]:
+    def _find(self, words: Iterable[str], *options: str) -> Iterator[tuple[str, str, str]]:
         """Each word with each line that has it, outside prose."""
         for batch in batched(sorted(words), WORDS_PER_SEARCH, strict=False):
             # Splitting a line into words is many times quicker than trying each of hundreds.
             plain = {word for word in batch if word.isidentifier()}
             others = re.compile(_whole_words(word for word in batch if word not in plain))
-            for name, line in self.repo.grep(batch, self.commit or "--untracked", "--", *_NEVER_CODE):
+            for name, line in self.repo.grep(batch, *options, self.commit or "--untracked", "--", *_NEVER_CODE):
                 if not is_prose(path := name.removeprefix(f"{self.commit}:")):
                     found = plain.intersection(_WORD.findall(line))
                     for word in found.union(others.findall(line)) - {""} if len(plain) < len(batch) else found:

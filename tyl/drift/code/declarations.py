@@ -27,16 +27,23 @@ _VERSION = r"[\"'][\^~<>=]*\d+\.|version\s*="
 _COMMAND = r"[\[(]\s*[\"'][a-z][\w./-]*[\"']\s*,.*[\"']--"  # ["git", "push", "--force"] passes another program's flag
 
 
-def definitions_of(tree: Tree, symbol: str, *, minor: bool = False) -> Iterator[tuple[str, Definition]]:
-    """Each definition of a symbol in a language with a grammar, outside tests first. `minor` adds fields."""
+def definitions_of(
+    tree: Tree, symbol: str, *, minor: bool = False, module: str = ""
+) -> Iterator[tuple[str, Definition]]:
+    """Each definition of a symbol in a language with a grammar, outside tests first.
+
+    `minor` adds fields. `module` keeps to the files and folders of that name.
+    """
     owner, _, name = symbol.rpartition(".")
     ranked = sorted(
-        (rank, is_test(path), bool(owner) and path not in tree.lines(owner), path)
-        for path, lines in tree.lines(symbol).items()
+        (is_test(path), rank, path)
+        for path, lines in tree.lines(name).items()
         if may_have_grammar(path)
+        and (not owner or path in tree.lines(owner))
+        and (not module or module in path.replace(".", "/").split("/"))
         and (rank := min(_likelihood(line, name) for line in lines)) < 2 + (minor or bool(owner))
     )
-    for *_, path in sorted(ranked, key=lambda row: (row[2], row[1], row[0]))[:MAX_PARSED_FILES]:
+    for *_, path in ranked[:MAX_PARSED_FILES]:
         source = tree.read(path)
         for item in definitions(path, source) if minor else defined(path, source, symbol):
             if item.name == name:
@@ -45,12 +52,12 @@ def definitions_of(tree: Tree, symbol: str, *, minor: bool = False) -> Iterator[
 
 def plain_declarations(tree: Tree, symbol: str) -> list[str]:
     """The files without a grammar in which a line reads like the declaration of a symbol or a key."""
-    return _files(tree, symbol, lambda path, lead, rest: not grammar(path) and _declares(lead, rest))
+    return _files(tree, symbol, _declares, without_grammar=True)
 
 
 def plain_definitions(tree: Tree, symbol: str) -> list[str]:
     """The files without a grammar in which a line reads like the head of a function or a type."""
-    return _files(tree, symbol, lambda path, lead, rest: not grammar(path) and _defines(lead, _after_name(rest)))
+    return _files(tree, symbol, lambda lead, rest: _defines(lead, _after_name(rest)), without_grammar=True)
 
 
 def outline(path: str, source: str) -> Sequence[Definition]:
@@ -70,7 +77,7 @@ def derived_flags(tree: Tree, flag: str) -> dict[str, str]:
 def literals(tree: Tree, symbol: str) -> list[str]:
     """The files that declare a flag, read an environment variable or look up a key by this name."""
 
-    def fits(_path: str, lead: str, rest: str) -> bool:
+    def fits(lead: str, rest: str) -> bool:
         if symbol.startswith("--"):
             return _is_own_flag(lead, rest)
         quoted = lead.endswith(('"', "'")) and rest[len(last_name(symbol)) :].startswith(('"', "'", ","))
@@ -83,7 +90,7 @@ def environment_readers(tree: Tree, name: str) -> list[str]:
     return _files(
         tree,
         name,
-        lambda _path, lead, rest: bool(re.search(_ENVIRONMENT, lead) or (not lead and rest.startswith(f"{name}="))),
+        lambda lead, rest: bool(re.search(_ENVIRONMENT, lead) or (not lead and rest.startswith(f"{name}="))),
     )
 
 
@@ -145,15 +152,16 @@ def reads_the_same(old: str, new: str, name: str) -> bool:
     )
 
 
-def _files(tree: Tree, symbol: str, fits: Callable[[str, str, str], bool]) -> list[str]:
+def _files(tree: Tree, symbol: str, fits: Callable[[str, str], bool], *, without_grammar: bool = False) -> list[str]:
     def counts(path: str, lead: str, rest: str) -> bool:
         is_dependency = re.search(_MANIFEST, path) and (symbol.isalnum() or re.search(_VERSION, rest))
-        return not is_dependency and fits(path, lead, rest)
+        return not is_dependency and fits(lead, rest)
 
     found = [
         path
         for path, lines in tree.lines(symbol).items()
-        if any(counts(path, line[:at], line[at:]) for line in lines for at in places(line, symbol))
+        if not (without_grammar and grammar(path))
+        and any(counts(path, line[:at], line[at:]) for line in lines for at in places(line, symbol))
     ]
     likeliest = sorted(found, key=lambda path: (is_test(path), path.count("/")))[:MAX_PARSED_FILES]
     return [path for path in likeliest if uses(path, tree.read(path), symbol)]

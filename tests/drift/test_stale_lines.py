@@ -36,7 +36,8 @@ def found(machine):
 
 def test_instruction_files_are_listed_with_the_nested_ones(machine):
     own = ["AGENTS.md", ".cursor/rules/a.mdc", ".github/copilot-instructions.md", "web/.claude/rules/b.md"]
-    repo = machine.project(files=dict.fromkeys([*own, "README.md", "node_modules/x/CLAUDE.md"], "Text"))
+    others = ["node_modules/x/CLAUDE.md", "templates/blog/CLAUDE.md"]
+    repo = machine.project(files=dict.fromkeys([*own, "README.md", *others], "Text"))
     assert instruction_files(repo) == [own[1], own[2], own[0], own[3]]
     assert list(map(applies_to, own)) == ["", "", "", "web/"]
 
@@ -235,3 +236,29 @@ def test_a_file_that_cannot_be_checked_is_refused_with_the_cause(machine):
     assert "not UTF-8" in machine.fails("drift", "wide.md", cwd=repo)
     assert "outside this project" in machine.fails("drift", "../outside.md", cwd=repo)
     assert "git repository" in machine.fails("drift", "outside.md", status=2)
+
+
+def test_a_variable_that_a_sample_script_computes_is_its_own(after, found):
+    repo = after({"hook.sh": 'FILE_PATH=$(cat)\necho "$FILE_PATH" "$LOG_LEVEL"\n'}, {"hook.sh": "true\n"})
+    text = "```bash\nFILE_PATH=$(jq -r .path)\nLOG_LEVEL=debug ./hook.sh $FILE_PATH\n```"
+    assert found(repo, text) == [(3, "gone", "LOG_LEVEL", None)]
+
+
+def test_a_path_that_never_was_may_be_a_made_up_argument(after, found):
+    repo = after({"tests/a_spec.lua": "", "tools/build.sh": ""})
+    text = "- `busted tests/one_spec.lua`\n- Run `bash tools/ship.sh`.\n```sh\ntools/lint.sh tests/b.lua\n```"
+    assert found(repo, text) == [(2, "missing", "tools/ship.sh", None), (4, "missing", "tools/lint.sh", None)]
+
+
+def test_a_bare_file_name_that_the_code_still_spells_is_not_taken_for_a_moved_file(after, found):
+    files = {"site/about.zh.md": AUTH, "site/jobs.zh.md": LOOKUP, "check.py": 'REFUSED = ["about.zh.md"]\n'}
+    moves = {"site/about.zh.md": None, "site/zh/about.md": AUTH}, {"site/jobs.zh.md": None, "site/zh/jobs.md": LOOKUP}
+    text = "Siblings (`about.zh.md`) fail the build.\n\nSee `jobs.zh.md`."
+    assert found(after(files, *moves), text) == [(3, "moved", "jobs.zh.md", "site/zh/jobs.md")]
+
+
+def test_a_package_managers_own_command_outlives_the_script_of_that_name(after, found):
+    scripts = '{"scripts": {"test": "vitest", "patch": "patch-package"}}'
+    repo = after({"package.json": scripts}, {"package.json": "{}"})
+    text = "- `bun test --watch`\n- `bun patch ink`\n- `bun run test`\n- `pnpm test`"
+    assert found(repo, text) == [(3, "gone", "test", None), (4, "gone", "test", None)]

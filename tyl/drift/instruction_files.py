@@ -20,7 +20,7 @@ BEGIN, END = "<!-- tyl:begin -->", "<!-- tyl:end -->"  # around what tyl itself 
 RULE_FOLDERS = (".claude/rules", ".cursor/rules")
 IMPORT_DEPTH = 4  # of `@path` lines
 PERSONAL = ("CLAUDE.local.md", "AGENTS.override.md")  # which git is usually told to ignore
-_OF_ANOTHER_PROJECT = r"(^|/)(node_modules|vendor|third_party|testdata|(__)?fixtures(__)?)/"
+_OF_ANOTHER_PROJECT = r"(^|/)(node_modules|vendor|third_party|testdata|(__)?fixtures(__)?|templates?/[^/]+)/"
 
 
 def is_instruction_file(path: str) -> bool:

@@ -18,6 +18,7 @@ ALIKE_BODIES, ALIKE_NAMES = 0.5, 0.6
 _START = r"(?:^[\s$>]*|(?:&&|\|\||;) *)(?:[A-Z_]+=\S* +)*"
 _WRAPPER = r"(?:(?:uv|poetry|pdm|pipenv) run (?:--\S+ )*|bundle exec |npx |(?:\./)?bin/(?=ra[ki]))?"
 _OPTIONS = r"(?: +(?:(?:-C|-F|--filter|--dir|--prefix|--cwd|--workspace|workspace) \S+|-[\w=-]+|[A-Z_]+=\S*))*"
+_BUNS_OWN = rf"{_OPTIONS} +(?:test|build)(?![\w:.-])"  # which the other package managers take for scripts
 _NAME = r" +(?P<name>[A-Za-z][\w:.-]*\w)(?=\s|$|[;)])"
 
 
@@ -31,7 +32,7 @@ class Runner(NamedTuple):
 _RUNNERS = (
     Runner(rf"(?:npm|pnpm){_OPTIONS} run(?:-script)?{_OPTIONS}", "npm", "script", is_closed=True),
     Runner(rf"(?:pnpm|yarn|bun){_OPTIONS}(?: run)?(?= +\w[\w-]*:)", "npm", "script", is_closed=True),
-    Runner(rf"(?:pnpm|yarn|bun){_OPTIONS}(?: run)?", "npm", "script", is_closed=False),
+    Runner(rf"(?:pnpm|yarn|bun(?!{_BUNS_OWN})){_OPTIONS}(?: run)?", "npm", "script", is_closed=False),
     Runner(rf"make{_OPTIONS}", "make", "target", is_closed=True),
     Runner("just", "just", "recipe", is_closed=True),
     Runner("task", "task", "task", is_closed=True),
@@ -45,7 +46,11 @@ _COMMANDS = [
     *((runner, re.compile(_START + _WRAPPER + runner.pattern + _NAME)) for runner in _RUNNERS),
     (_PROGRAM, re.compile(_START + _WRAPPER + _NAME.removeprefix(" +"))),
 ]
-_BUILT_IN = {"install", "add", "remove", "update", "upgrade", "publish", "pack", "version", "audit", "link", "deploy"}
+_BUILT_IN = {
+    "add", "audit", "config", "create", "dedupe", "deploy", "dlx", "exec", "info", "init", "install", "link", "list",
+    "outdated", "pack", "patch", "prune", "publish", "rebuild", "remove", "unlink", "update", "upgrade", "version",
+    "why",
+}  # fmt: skip
 
 
 def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Flaw]:

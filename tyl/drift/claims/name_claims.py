@@ -28,6 +28,7 @@ NEAR = 100  # characters between a name and its file
 
 _NAME = r"(?<![\w/<{$*-])(--[a-z][a-z\d-]+|[A-Za-z_]\w{2,})(?![\w/*>}-]|\.\w{1,4}\b(?![(.]))"
 _LIST_ITEM = r"\s*([-*+|]|\d+\.) [^`.]{0,60}`([^`]*`[,/ ]+`)*"  # up to a name that it lists
+_LOCAL = r"^\s*(?:local )?(\w+)=\"?\$\("  # a variable that a sample script computes for itself
 _HEADER = r"[A-Z][a-z]+(-[A-Z][a-z]+)+"
 _PLACEHOLDER = r"(?i)^_?(my|your|some|foo|example)|xx|(?-i:^[A-Z][a-z]+Case$)"
 
@@ -43,6 +44,8 @@ class NamedCode(NamedTuple):
 
 def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Flaw]:
     named = [NamedCode(line, span) for line in lines for span in _names(line)]
+    local = {(line.parent, name) for line in lines if not line.is_prose for name in re.findall(_LOCAL, line.text)}
+    named = [one for one in named if one.line.is_prose or (one.line.parent, one.span.text) not in local]
     absent = _absent(evidence, {one.span.text for one in named})
     named = [one for one in named if one.span.text not in absent or not one.line.is_about_the_past(one.span)]
     absent &= {one.span.text for one in named}

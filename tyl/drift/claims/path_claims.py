@@ -56,6 +56,13 @@ class NamedPath:
         return is_generic or bool(re.search(_WRITING, self.line.text[: self.span.column]))
 
     @property
+    def is_argument(self) -> bool:
+        """Of a command, other than the script that it runs. Such a path is as often made up to show the usage."""
+        is_command = self.line.block is Block.SHELL or self.span.form is Form.QUOTED
+        before = self.line.text[: self.span.column].rpartition("`")[2]
+        return is_command and not re.fullmatch(r"[\s$@]*((bash|sh|node|python3?) )?", before)
+
+    @property
     def is_entry(self) -> bool:
         return self.line.opens_with(self.span) and self.line.block is not Block.SHELL
 
@@ -74,7 +81,7 @@ def check(lines: Sequence[MarkdownLine], evidence: CodeEvidence) -> Iterator[Fla
     for one in absent:
         former = _former_place(evidence, one)
         if former and (flaw := _lost(evidence, one, former, trace(former))):
-            if "/" in one.path or flaw.successor or former in one.places:
+            if "/" in one.path or former in one.places:
                 yield flaw
             else:
                 doubtful.append((one, flaw))
@@ -246,7 +253,7 @@ def _missing(evidence: CodeEvidence, one: NamedPath, *, among_entries: bool) -> 
         return _with_guess(
             Flaw(line, span, FindingKind.MISSING, statement), present.ending_in(posixpath.basename(one.path))
         )
-    if namesakes or line.may_imagine(span) or _is_module(evidence, one):
+    if namesakes or line.may_imagine(span) or one.is_argument or _is_module(evidence, one):
         return None
     flaw = Flaw(line, span, FindingKind.MISSING, statement)
     stem, suffix = posixpath.splitext(one.path)
@@ -268,8 +275,7 @@ def _missing(evidence: CodeEvidence, one: NamedPath, *, among_entries: bool) -> 
     starts = (place.removesuffix(one.path) + one.path.partition("/")[0] for place in one.places)
     if span.form is Form.QUOTED and one.path.count("/") > 1 and any(start in present.folders for start in starts):
         return _with_guess(flaw, present.ending_in(posixpath.basename(one.path)) if suffix else [])
-    is_run = line.block is Block.SHELL and re.fullmatch(r"[\s$]*((bash|sh|node|python3?) )?", line.text[: span.column])
-    return flaw if has_parent and is_run and suffix else None
+    return flaw if has_parent and line.block is Block.SHELL and suffix else None
 
 
 def _is_module(evidence: CodeEvidence, one: NamedPath) -> bool:

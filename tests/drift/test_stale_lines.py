@@ -3,6 +3,7 @@
 import pytest
 
 from tests.harness.sample_code import AUTH, LOOKUP, VALIDATE, replace_in
+from tyl.drift.code.checkout import SAMPLED_FILES
 from tyl.drift.instruction_files import applies_to, instruction_files
 from tyl.drift.stale_lines import check_files, fix_files
 
@@ -262,3 +263,9 @@ def test_a_package_managers_own_command_outlives_the_script_of_that_name(after, 
     repo = after({"package.json": scripts}, {"package.json": "{}"})
     text = "- `bun test --watch`\n- `bun patch ink`\n- `bun run test`\n- `pnpm test`"
     assert found(repo, text) == [(3, "gone", "test", None), (4, "gone", "test", None)]
+
+
+def test_a_name_is_looked_for_in_every_file_of_a_large_project(after, found):
+    files = {f"src/{n:03}.py": f"job.step_{n}()\n" for n in range(2 * SAMPLED_FILES)}
+    repo = after(files | {"old.py": "".join(f"def step_{n}(): pass\n" for n in (1, 2, 999))}, {"old.py": None})
+    assert found(repo, "Call `step_1`, `step_2` and `step_999`.") == [(1, "gone", "step_999", None)]

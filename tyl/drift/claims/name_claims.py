@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tyl.drift.claims.evidence import CodeEvidence, Flaw, OldVersion
 from tyl.drift.claims.markdown_lines import Block, Form, MarkdownLine, Phrase
 from tyl.drift.claims.path_claims import named_paths
+from tyl.drift.code.checkout import WORDS_PER_SEARCH
 from tyl.drift.code.code_names import is_distinctive
 from tyl.drift.code.declarations import (
     declares_flag,
@@ -96,7 +97,8 @@ def _names(line: MarkdownLine) -> Iterator[Phrase]:
 def _absent(evidence: CodeEvidence, names: set[str]) -> set[str]:
     """Those that no code has, in any of the spellings that frameworks derive from one another."""
     stems = {path.rpartition("/")[2].partition(".")[0] for path in (*evidence.files, *evidence.present.folders)}
-    spellings = {name: {name} | _derived(name) for name in names - stems - evidence.now.heads.keys()}
+    plainly_defined = evidence.now.heads.keys() if len(names) > WORDS_PER_SEARCH else set[str]()  # to save a search
+    spellings = {name: {name} | _derived(name) for name in names - stems - plainly_defined}
     # A flag that comes down to one common word is always somewhere, and costly to search for.
     spellings = {name: words for name, words in spellings.items() if not re.fullmatch(r"--(no-)?\w+", name)}
     lacking = evidence.now.lacking({word for words in spellings.values() for word in words})

@@ -14,6 +14,7 @@ from tyl.host import git
 
 MAX_LINE_LENGTH = 500
 WORDS_PER_SEARCH = 600  # PCRE limits the size of a pattern
+SAMPLED_FILES = 100
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}  # a partial clone would fetch what it lacks
 
 _NEVER_CODE = (":!*.md", ":!*.mdx", ":!*.lock", ":!*-lock.*", ":!*.svg", ":!*.map")  # the bulk of `is_prose`
@@ -207,20 +208,22 @@ class Tree:
 
     def lacking(self, words: Iterable[str]) -> set[str]:
         absent = set(words)
-        # A few lines of each file settle the common words, which would match megabytes.
-        for limit in (("--max-count=3",), ()):
-            for word, _, line in self._find(absent, *limit):
+        # A sample of the files settles the common words, which would match megabytes in all of them.
+        stride = len(self.paths) // SAMPLED_FILES
+        for files in (sorted(self.paths)[::stride], ()) if stride > 1 else ((),):
+            for word, _, line in self._find(absent, files):
                 if word in absent and _is_code(word, line):
                     absent.remove(word)
         return absent
 
-    def _find(self, words: Iterable[str], *options: str) -> Iterator[tuple[str, str, str]]:
-        """Each word with each line that has it, outside prose."""
+    def _find(self, words: Iterable[str], files: Sequence[str] = ()) -> Iterator[tuple[str, str, str]]:
+        """Each word with each line that has it, outside prose. Without `files`, it looks in all."""
+        where = (self.commit or "--untracked", "--", *(f":(literal){path}" for path in files), *_NEVER_CODE)
         for batch in batched(sorted(words), WORDS_PER_SEARCH, strict=False):
             # Splitting a line into words is many times quicker than trying each of hundreds.
             plain = {word for word in batch if word.isidentifier()}
             others = re.compile(_whole_words(word for word in batch if word not in plain))
-            for name, line in self.repo.grep(batch, *options, self.commit or "--untracked", "--", *_NEVER_CODE):
+            for name, line in self.repo.grep(batch, *where):
                 if not is_prose(path := name.removeprefix(f"{self.commit}:")):
                     found = plain.intersection(_WORD.findall(line))
                     for word in found.union(others.findall(line)) - {""} if len(plain) < len(batch) else found:

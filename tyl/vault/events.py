@@ -152,7 +152,7 @@ def read_lines[Record](file: Path, parse: Callable[..., Record]) -> list[Record]
     """`parse(**fields)` of each whole line, in order."""
     try:
         lines = file.read_bytes().split(b"\n")
-    except FileNotFoundError:
+    except FileNotFoundError, NotADirectoryError:
         return []
     records = []
     for line in filter(None, lines):

@@ -1,1 +1,1 @@
-"""Find the notes that are no longer true."""
+"""Find the notes and the lines of instruction files that are no longer true."""

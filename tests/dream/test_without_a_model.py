@@ -253,7 +253,7 @@ def test_a_note_that_cannot_be_changed_safely_stops_nothing_else(box):
     result = dreamt(box)
 
     assert [proposal.notes for proposal in result.proposals] == [("dead",)]
-    assert len(result.dropped) == 2
+    assert [reason.partition(":")[0] for reason in result.dropped] == ["broken"]  # the held note is not looked at
     assert "Q3EGUNQ7WX4TZP2L" not in box.git("log", "-p", "--all")
 
 

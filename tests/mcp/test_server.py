@@ -78,7 +78,7 @@ def test_a_save_is_tied_to_its_session_and_the_users_words(box):
 
 def test_bad_calls_get_a_message_and_the_server_goes_on(box):
     with mcp(box) as server:
-        assert "'query' is a required property" in server.refusal("recall")
+        assert "give `query`, or `since`" in server.refusal("recall")
         assert "limit" in server.refusal("recall", query="x", limit="many")
         assert "from 1 to" in server.refusal("recall", query="x", limit=0)
         assert "no tool" in server.refusal("purge", note="soul")

@@ -98,9 +98,9 @@ class MarkdownLine:
 
     @cached_property
     def spans(self) -> list[Phrase]:
-        spans = []
-        for found in re.finditer(_INLINE if self.is_prose else rf"\b\w{{1,20}}://\S+|(?P<word>{_WORD})", self.text):
-            if group := found.lastgroup:
+        spans, is_prose = [], self.is_prose
+        for found in re.finditer(_INLINE if is_prose else rf"\b\w{{1,20}}://\S+|(?P<word>{_WORD})", self.text):
+            if (group := found.lastgroup) and not (is_prose and _is_plain(found[0])):
                 form = Form[group.upper()]
                 text = found[group].strip() if form is not Form.WORD else _bare(found[group])
                 if text:
@@ -192,6 +192,11 @@ def _block(token: Token) -> Block:
     if language in _PLAIN or (language in _SHELLS and "─ " in token.content):
         return Block.LISTING
     return Block.SHELL if language in _SHELLS else Block.SOURCE
+
+
+def _is_plain(word: str) -> bool:
+    """Most words of a sentence, which can name nothing."""
+    return word.isalpha() and word.islower() and not word.endswith("file")
 
 
 def _bare(word: str) -> str:

@@ -122,16 +122,21 @@ class ProjectHistory:
         return (self.repo.text(blob) or "") if blob else ""
 
     def _read(self, times: Mapping[str, int]) -> None:
-        if not times:
-            return
-        found: dict[str, dict[str, CodeEdit]] = {name: {} for name in times}
-        command = ("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules")
-        fields = iter(git.fields(self.repo.output(*command, stdin="".join(f"{name}\n" for name in times))))
-        edits: dict[str, CodeEdit] = {}
-        for field in fields:
-            if field.startswith(":"):
-                change = file_change(field, fields)
-                edits[change.path] = CodeEdit(change.before, change.after)
-            else:
-                edits = found[field]
-        self._steps.update({name: Step(name, times[name], edits) for name, edits in found.items()})
+        if times:
+            found = _edits_of(self.repo.root, tuple(times))
+            self._steps.update({name: Step(name, times[name], edits) for name, edits in found.items()})
+
+
+@lru_cache(maxsize=1)  # a project's files and its notes are checked against the same commits, which never change
+def _edits_of(root: Path, commits: tuple[str, ...]) -> dict[str, dict[str, CodeEdit]]:
+    found: dict[str, dict[str, CodeEdit]] = {name: {} for name in commits}
+    command = ("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules")
+    fields = iter(git.fields(Repository(root).output(*command, stdin="".join(f"{name}\n" for name in commits))))
+    edits: dict[str, CodeEdit] = {}
+    for field in fields:
+        if field.startswith(":"):
+            change = file_change(field, fields)
+            edits[change.path] = CodeEdit(change.before, change.after)
+        else:
+            edits = found[field]
+    return found

@@ -55,7 +55,7 @@ set_up() {
     fi
     # Only once, and not over the user's settings: a vault that has gone missing must not be replaced by an empty one.
     if [ "$is_first" = yes ] && [ ! -e "$config/config.toml" ]; then
-        "$tyl" init --no-agents && touch new
+        if "$tyl" init --no-agents; then touch new; else touch no-vault; fi
     fi
     mkdir -p "$config"
     printf '%s\n%s\n' "$tyl" "$installed_from" >record.new && mv record.new record
@@ -87,6 +87,9 @@ report() {
     if ! is_ready; then
         say "The plugin could not install tyl, which takes uv or python3, and the network." \
             "$data/setup.log says why, and the next session tries again."
+    elif [ -e "$data/no-vault" ] && [ ! -e "$config/config.toml" ]; then
+        say "Nothing is remembered yet, since no vault could be made at ~/tyl. $data/setup.log says why." \
+            "Run \`$tyl init PATH\` in a terminal to make one elsewhere."
     elif rm "$data/new" 2>/dev/null; then
         say "Your memory is in ~/tyl. To learn from a session, tyl sends a redacted digest of it through Claude Code," \
             "on your account. Run \`$tyl init\` in a terminal to take in past sessions and connect other agents."

@@ -99,3 +99,12 @@ def test_the_user_is_told_when_tyl_cannot_be_installed_and_once_when_it_is_set_u
     assert run("start", **offline) == run("hook", **offline) == ""
     assert "redacted digest" in json.loads(run("report"))["systemMessage"]
     assert run("report") == ""
+
+
+def test_the_user_is_told_when_a_clone_is_where_the_vault_would_go(machine):
+    machine.write("tyl/tyl/__init__.py", "", machine.home)
+    report = ("sh", ROOT / ".claude-plugin/run.sh", "report")
+    env = {"CLAUDE_PLUGIN_DATA": str(machine.home / "data")}
+    assert "init PATH" in json.loads(machine.run(*report, env=env).stdout)["systemMessage"]
+    machine.tyl("init", str(machine.home / "memory"), "--no-agents")
+    assert machine.run(*report, env=env).stdout == ""

@@ -3,6 +3,13 @@
 import gc
 import os
 import sys
+lazy from contextlib import suppress
+
+lazy from tyl.cli.main import main as command
+lazy from tyl.hooks.entry import main as hook
+lazy from tyl.host.errors import TylError
+lazy from tyl.vault.vault import find_vault
+lazy from tyl.vault.working_tree import look_ahead
 
 
 def main() -> None:
@@ -10,16 +17,12 @@ def main() -> None:
     words = sys.argv[1:] or (["hook"] if "CLAUDE_PROJECT_DIR" in os.environ else [])
     if words[:1] == ["hook"] and {"-h", "--help"}.isdisjoint(words):
         gc.disable()
-        from tyl.hooks.entry import main as hook
-
         hook(words[1:])
         status = 0
     else:
         gc.set_threshold(100_000)  # start-up and indexing make many objects and hardly any cycles
-        if words[:1] in (["recall"], ["show"], ["list"], ["primer"]) or words == ["index"]:
+        if words[:1] in (["recall"], ["search"], ["show"], ["list"], ["primer"]) or words == ["index"]:
             _look_ahead()
-        from tyl.cli.main import main as command
-
         status = command(words)
     try:
         for stream in filter(None, (sys.stdout, sys.stderr)):
@@ -30,12 +33,6 @@ def main() -> None:
 
 def _look_ahead() -> None:
     """In the usual vault. If the command turns out to mean another, or none, the look is simply not used."""
-    from contextlib import suppress
-
-    from tyl.host.errors import TylError
-    from tyl.vault.vault import find_vault
-    from tyl.vault.working_tree import look_ahead
-
     with suppress(TylError, OSError, RuntimeError):  # the command itself reports these
         look_ahead(find_vault())
 

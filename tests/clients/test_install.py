@@ -193,6 +193,14 @@ def test_health_follows_a_connection_from_missing_to_working_to_moved(box):
 
 
 @posix_only
+def test_copilots_calls_go_through_when_tyl_has_gone(machine):
+    machine.tyl("install", "copilot")
+    [hook] = json.loads((machine.home / ".copilot/hooks/tyl.json").read_bytes())["hooks"]["preToolUse"]
+    gone = hook["command"].replace(hook_program(hook), "/gone/tyl")
+    assert machine.run("sh", "-c", gone, stdin="{}").returncode == 0
+
+
+@posix_only
 def test_hooks_are_silent_on_a_machine_that_never_had_tyl_but_not_where_it_has_gone(machine):
     program = Path(shutil.copy(shutil.which("tyl"), machine.home / "tyl"))
     machine.run(program, "install", "claude-code")

@@ -8,7 +8,7 @@ from pathlib import Path
 from tyl.clients import common_hooks
 from tyl.sessions.payloads import Hook, Payload
 from tyl.vault.events import Event, EventKind
-lazy from tyl.clients.entries import Entry
+lazy from tyl.clients import entries as kinds
 lazy from tyl.host.client_folders import claude_folder, claude_state_file
 lazy from tyl.sessions.transcripts.claude_transcript import answers, prompts
 
@@ -36,13 +36,11 @@ def folder() -> Path:
     return claude_folder()
 
 
-def entries(program: Path) -> list[Entry]:
-    from tyl.clients import entries
-
+def entries(program: Path) -> list[kinds.Entry]:
     settings = folder() / "settings.json"
     servers = claude_state_file()
     return [
-        *entries.hooks(
+        *kinds.hooks(
             settings,
             _EVENTS,
             program,
@@ -53,10 +51,10 @@ def entries(program: Path) -> list[Entry]:
             background=_IN_BACKGROUND,
             shell_free=sys.platform == "win32",  # its shell there is Git Bash or PowerShell, whichever it finds
         ),
-        entries.Items(settings, ("permissions", "allow"), ["mcp__tyl"], "mcp__tyl".__eq__, "approval of tyl's tools"),
-        entries.Items(settings, ("permissions", "ask"), [_FORGET], _FORGET.__eq__, "approval of tyl's tools"),
-        entries.server(servers, "mcpServers", program, type="stdio"),
-        *entries.skills(folder()),
+        kinds.Items(settings, ("permissions", "allow"), ["mcp__tyl"], "mcp__tyl".__eq__, "approval of tyl's tools"),
+        kinds.Items(settings, ("permissions", "ask"), [_FORGET], _FORGET.__eq__, "approval of tyl's tools"),
+        kinds.server(servers, "mcpServers", program, type="stdio"),
+        *kinds.skills(folder()),
     ]
 
 

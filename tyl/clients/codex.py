@@ -8,7 +8,7 @@ from pathlib import Path
 from tyl.clients import common_hooks
 from tyl.sessions.payloads import Hook, Payload, is_path, patch_event, tool_event
 from tyl.vault.events import SHELL, Event, EventKind
-lazy from tyl.clients.entries import Entry
+lazy from tyl.clients import entries as kinds
 lazy from tyl.host.client_folders import codex_folder
 lazy from tyl.sessions.transcripts.codex_transcript import is_scripted, prompts
 
@@ -34,9 +34,7 @@ def folder() -> Path:
     return codex_folder()
 
 
-def entries(program: Path) -> list[Entry]:
-    from tyl.clients import entries
-
+def entries(program: Path) -> list[kinds.Entry]:
     # The server runs outside the sandbox, so an agent can save through it where its shell may not write.
     options = {
         "default_tools_approval_mode": "approve",
@@ -44,9 +42,9 @@ def entries(program: Path) -> list[Entry]:
         "tools": {"forget": {"approval_mode": "prompt"}},
     }
     return [
-        *entries.hooks(folder() / "hooks.json", _EVENTS, program, grouped=True, powershell=True, only=_WAITS),
-        entries.server(folder() / "config.toml", "mcp_servers", program, **options),
-        *entries.skills(folder()),
+        *kinds.hooks(folder() / "hooks.json", _EVENTS, program, grouped=True, powershell=True, only=_WAITS),
+        kinds.server(folder() / "config.toml", "mcp_servers", program, **options),
+        *kinds.skills(folder()),
     ]
 
 

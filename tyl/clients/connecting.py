@@ -212,17 +212,18 @@ def _settings_edits(entries: Sequence[Entry], created: set[str], *, adding: bool
     edits = []
     for path in dict.fromkeys(entry.file for entry in entries if not isinstance(entry, OwnFile)):
         file = SettingsFile(path, created)
+        apply = file.add if adding else file.remove
         changed, text = [], file.text()
         for entry in entries:
             if entry.file == path and not isinstance(entry, OwnFile):
-                file.add(entry) if adding else file.remove(entry)
-                if text != (text := file.text()):
-                    changed.append("hooks" if isinstance(entry, Default) else entry.what)
+                apply(entry)
+                before, text = text, file.text()
+                if text != before:
+                    changed.append(HOOKS if isinstance(entry, Default) else entry.what)
         if changed:
+            what = tuple(dict.fromkeys(changed if adding else reversed(changed)))
             gone = file.is_empty and str(path.resolve()) in created
-            edits.append(
-                SettingsEdit(path, tuple(dict.fromkeys(changed if adding else changed[::-1])), None if gone else text)
-            )
+            edits.append(SettingsEdit(path, what, None if gone else text))
     return edits
 
 

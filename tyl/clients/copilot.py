@@ -30,6 +30,7 @@ _EVENTS = {
 _EVENT_VARIABLE = "TYL_COPILOT_EVENT"  # its payloads do not name their event
 _TOOLS = {"bash": SHELL, "powershell": SHELL, "view": "Read", "edit": "Edit", "create": "Write", "task": "Agent"}
 _WAITS = {"preToolUse": "bash|powershell|edit|create|apply_patch"}
+_DENY_ON_FAILURE = ("preToolUse",)  # so a tyl that has moved would stop every command and edit
 _ARGUMENTS = {"old_str": "old_string", "new_str": "new_string", "file_text": "content", "input": "command"}
 # It has no setting that approves a tool in every folder. This line means the same to bash and to PowerShell.
 _APPROVAL = {
@@ -47,7 +48,16 @@ def entries(program: Path) -> list[kinds.Entry]:
     hooks = folder() / "hooks" / "tyl.json"
     return [
         kinds.Default(hooks, "version", 1),
-        *kinds.hooks(hooks, _EVENTS, program, grouped=False, powershell=True, only=_WAITS, options=_options),
+        *kinds.hooks(
+            hooks,
+            _EVENTS,
+            program,
+            grouped=False,
+            powershell=True,
+            only=_WAITS,
+            options=_options,
+            never_fail=_DENY_ON_FAILURE,
+        ),
         kinds.Items(hooks, (kinds.HOOKS, "permissionRequest"), [_APPROVAL], _approves, "approval of tyl's tools"),
         kinds.server(folder() / "mcp-config.json", "mcpServers", program, type="local", tools=["*"]),
         *kinds.skills(folder()),
@@ -64,7 +74,9 @@ def read_hook(payload: Payload) -> Hook | None:
     tool = common_hooks.tool_name(payload.text("toolName"), _TOOLS, own="tyl-")
     result = payload.text("toolResult", "textResultForLlm") or payload.text("error")
     if tool == SHELL and (ended := re.search(r"\n?<shellId: [^<>]* exit code (-?\d+)>\Z", result)):
-        result, name = result[: ended.start()], name if ended[1] == "0" else "PostToolUseFailure"
+        result = result[: ended.start()]
+        if ended[1] != "0":
+            name = "PostToolUseFailure"
     session = payload.text("parentAgentId") or payload.text("sessionId")
     record = folder() / "session-state" / os.path.basename(session) / "events.jsonl"
     answered = _last(record, "assistant.message") if name == "Stop" else Payload(None)
@@ -124,8 +136,9 @@ def _was_typed(payload: Payload) -> bool:
 
 def _provider(record: Path) -> str:
     """It hides the address of the user's own provider from hooks, so only its account of a reply tells."""
-    usage = _last(record, "session.usage_record").get("data", "usage")
-    return "unknown" if not usage else "other" if Payload(usage).get("isByok") else "github"
+    if not (usage := _last(record, "session.usage_record").get("data", "usage")):
+        return "unknown"
+    return "other" if Payload(usage).get("isByok") else "github"
 
 
 def _last(record: Path, kind: str) -> Payload:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tyl.clients import common_hooks
 from tyl.sessions.payloads import Hook, Payload, is_path, planned_call, tool_event
 from tyl.vault.events import OWN_TOOLS, SHELL, Event, EventKind
-lazy from tyl.clients.entries import Entry
+lazy from tyl.clients import entries as kinds
 
 NAME = "cursor"
 TITLE = "Cursor"
@@ -31,17 +31,15 @@ def folder() -> Path:
     return Path.home() / ".cursor"
 
 
-def entries(program: Path) -> list[Entry]:
-    from tyl.clients import entries
-
+def entries(program: Path) -> list[kinds.Entry]:
     hooks = folder() / "hooks.json"
     # Cursor starts a user's servers outside the project.
     project = {"TYL_PROJECT_DIR": "${workspaceFolder}"}
     return [
-        entries.Default(hooks, "version", 1),
-        *entries.hooks(hooks, _EVENTS, program, grouped=False, powershell=True, only=_WAITS),
-        entries.server(folder() / "mcp.json", "mcpServers", program, env=project),
-        *entries.skills(folder()),
+        kinds.Default(hooks, "version", 1),
+        *kinds.hooks(hooks, _EVENTS, program, grouped=False, powershell=True, only=_WAITS),
+        kinds.server(folder() / "mcp.json", "mcpServers", program, env=project),
+        *kinds.skills(folder()),
     ]
 
 
@@ -88,7 +86,8 @@ def refuse(payload: Payload, reason: str) -> dict[str, object]:
 def _takes_context(payload: Payload, name: str) -> bool:
     """An older version would drop the notes in silence, so they are held for the next hook that it listens to."""
     version = tuple(map(int, re.findall(r"\d{1,9}", payload.text("cursor_version"))[:3]))
-    is_late = version >= (_LATE_COMMAND_LINE if version >= (2000,) else _LATE_EDITOR)
+    is_command_line = version >= (2000,)  # its versions are dates
+    is_late = version >= (_LATE_COMMAND_LINE if is_command_line else _LATE_EDITOR)
     return name in _TAKE_CONTEXT or (is_late and name in _TAKE_CONTEXT_LATELY)
 
 
@@ -120,4 +119,6 @@ def _workspace(payload: Payload) -> Path:
 def _path(name: object) -> Path | None:
     if not isinstance(name, str) or not is_path(name):
         return None
-    return Path(name[1:] if os.name == "nt" and name[:3:2] == "/:" else name)  # /c:/work is c:/work
+    if os.name == "nt" and re.match("/.:", name):  # /c:/work is c:/work
+        return Path(name[1:])
+    return Path(name)

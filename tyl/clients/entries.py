@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ HOOK_SECONDS = 10
 _END_SECONDS = 3  # all that Codex allows when a session ends
 _HOOK_COMMAND = re.compile(
     r"""(.*(?<![\w.-])tyl(?:\.exe)?['"]?) hook(?: --part \d+| --background)?"""
-    r"(?: \|\| test ! -d (?:\S+|'.*tyl'))?(?: \|\| echo '[^']*')?"
+    r"(?: \|\| test ! -d (?:\S+|'.*tyl'))?(?: \|\| echo '[^']*')?(?:; exit 0)?"
 )
 _GONE = "tyl · Memory has stopped, since tyl no longer runs from where it was installed; run `tyl install` again."
 _PLUGIN_PROGRAM = re.compile(r'const TYL = (".*")')
@@ -73,6 +73,7 @@ def hooks(
     options: Callable[[str, int], Mapping[str, object]] = lambda event, seconds: {"timeout": seconds},
     shell_free: bool = False,
     says_if_gone: bool = False,
+    never_fail: Container[str] = (),
 ) -> Iterator[Items]:
     """Codex trusts a hook by its fields and its position, so neither may depend on tyl's version.
 
@@ -85,6 +86,8 @@ def hooks(
             line += f" || test ! -d {shlex.quote(str(config_folder()))}"
         if says_if_gone and event == "SessionStart" and not words:  # a hook that runs at all exits 0
             line += f" || echo {shlex.quote(json.dumps({'systemMessage': _GONE}, ensure_ascii=False))}"
+        if event in never_fail:  # the same to bash and to PowerShell
+            line += "; exit 0"
         command = {"command": str(program), "args": ["hook", *words]} if shell_free else {"command": line}
         return {**command, **options(event, _END_SECONDS if event.endswith("End") else HOOK_SECONDS)}
 

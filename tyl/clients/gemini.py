@@ -83,9 +83,10 @@ def read_hook(payload: Payload) -> Hook | None:
     name = _EVENTS.get(payload.text("hook_event_name"), "")
     tool = common_hooks.tool_name(payload.text("tool_name"), _TOOLS, own="mcp_tyl_")
     response = Payload(payload.get("tool_response"))
-    told = response.get("llmContent")
-    failed = response.get("error") or (tool == SHELL and re.search(r"(?m)^Exit Code: [1-9]", f"{told}"))
-    result = response.text("returnDisplay") or told if tool == SHELL else told
+    result, failed = response.get("llmContent"), bool(response.get("error"))
+    if tool == SHELL:
+        failed |= bool(re.search(r"(?m)^Exit Code: [1-9]", str(result)))
+        result = response.text("returnDisplay") or result
     prompt = re.sub(r"\A<hook_context>[^<]*</hook_context>\s*", "", payload.text("prompt")).partition(_ATTACHED)[0]
     hook = common_hooks.read_translated(
         payload,

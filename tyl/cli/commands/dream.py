@@ -57,9 +57,10 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     allowed = _OPTIONS.get(args.action, _OPTIONS[None])
-    for name in (name for names in _OPTIONS.values() for name in names if getattr(args, name) and name not in allowed):
+    given = [name for names in _OPTIONS.values() for name in names if getattr(args, name)]
+    if misplaced := [name for name in given if name not in allowed]:
         command = f"tyl dream {args.action or ''}".strip()
-        raise UsageError(f"--{name.replace('_', '-')} does not go with `{command}`; see `tyl dream --help`.")
+        raise UsageError(f"--{misplaced[0].replace('_', '-')} does not go with `{command}`; see `tyl dream --help`.")
     caller = caller_of(args)
     if args.action in ("status", "schedule"):
         return _status(caller) if args.action == "status" else _schedule(caller, args)

@@ -121,7 +121,8 @@ def offer_learning(
             lines.append(f"`tyl review` shows {counted(len(heard), 'rule')} in force that you have not confirmed.")
         lines += [f"  {each.session}: {each.reason}" for each in failed]
     elif waiting:
-        lines += [cost] * (not can_ask)
+        if not can_ask:
+            lines.append(cost)
         lines.append("`tyl sessions search` finds them now; `tyl import transcripts --yes` learns from them.")
     data = {"imported": len(done.sessions), **done._asdict(), "calls": planned.calls, "crystallized": results}
     return Report(data, "\n".join(lines), int(any(each.outcome is SessionOutcome.FAILED for each in failed)))

@@ -86,7 +86,8 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     llm, can_ask = _llm_settings(args), is_interactive() and not args.json and shell_author() == USER
-    root = absolute(args.path or args.vault) if args.path or args.vault else default_root()
+    named = args.path or args.vault
+    root = absolute(named) if named else default_root()
     if args.url:
         (vault, lines), outcome = _join(root, args.url, args.machine), "joined"
     else:
@@ -115,7 +116,9 @@ def _join(root: Path, url: str, machine: str | None) -> tuple[Vault, list[str]]:
     lines = [f"Joined the remote's vault at {root}.", *map(told, clashes)]
     if vault.folder:
         lines.append(f"On every machine, tyl's notes go under {vault.folder}; the others stay private.")
-    return vault, [*lines, *["`tyl sync` uploads the notes that were already here."] * is_undecided(vault)]
+    if is_undecided(vault):
+        lines.append("`tyl sync` uploads the notes that were already here.")
+    return vault, lines
 
 
 def _become_default(vault: Vault) -> list[str]:

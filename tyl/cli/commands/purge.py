@@ -41,7 +41,8 @@ def run(args: Namespace) -> Report:
     plan = _plan(caller, args)
     paths, lines = [note.path for note in plan.notes], count_log_lines(caller.vault, plan)
     events = (f"the events of session {session}" for session in plan.sessions)
-    going = _listed([*paths, *events, *[counted(lines, "log line")] * bool(lines)])
+    logged = [counted(lines, "log line")] if lines else []
+    going = _listed([*paths, *events, *logged])
     if args.dry_run:
         return Report({"notes": paths, "sessions": plan.sessions, "log_lines": lines}, f"This would purge:{going}")
     if not args.yes and is_interactive():

@@ -52,7 +52,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     ids = getattr(args, "ids", None) or None
-    if "all" in args and args.all == bool(ids):
+    if "all" in args and [args.all, bool(ids)].count(True) != 1:
         raise UsageError(f"Give either the ids to {args.action} or --all; `tyl review list` has the ids.")
     caller = caller_of(args)
     walks = args.action == "walk" and is_interactive() and caller.is_person and not args.json

@@ -100,10 +100,12 @@ def _fields(session: Session) -> dict[str, object]:
 
 
 def _line(event: Event) -> str:
-    voice = (
-        "(subagent)" if event.subagent else "(not typed)" if event.scripted and event.kind is EventKind.PROMPT else ""
-    )
-    tool = f"(in reply to {event.tool})" if event.tool and event.kind is EventKind.PROMPT else event.tool
+    is_prompt, voice = event.kind is EventKind.PROMPT, ""
+    if event.subagent:
+        voice = "(subagent)"
+    elif is_prompt and event.scripted:
+        voice = "(not typed)"
+    tool = f"(in reply to {event.tool})" if is_prompt and event.tool else event.tool
     said = " ".join(filter(None, (voice, tool, event.text or " ".join(event.files))))
     body = "\n".join((said, *(styled(line, "dim") for line in event.output.splitlines())))
     return f"{_time(event.time)[11:19]}  {event.kind:10}  " + body.replace("\n", f"\n{'':22}")

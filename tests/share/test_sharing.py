@@ -113,3 +113,34 @@ def test_only_the_block_changes(newline):
     assert first.startswith(saved(f"# App\nOurs.\n\n{BEGIN}\n")) and first.count("\n") == first.count(newline)
     assert with_block(first, ["- Rule: b"]) == first.replace("Rule: a", "Rule: b")
     assert with_block(first, []) == saved("# App\nOurs.\n\nAfter.\n")
+
+
+def test_no_form_of_link_and_no_old_name_tells_of_a_private_note(box, app):
+    box.note("knowledge/Wombat (draft).md", "Private.", aliases=["Marsupial"])
+    box.note("knowledge/wombat.md", "Private.")
+    body = (
+        "See [this](Wombat%20(draft).md), [Wombat (draft)](<Wombat (draft).md>), [[knowledge/wombat|wombat]],\n"
+        f"[[Wombat (draft)|Marsupial]], [that]({box.vault}/knowledge/wombat.md), [more][1],\n"
+        "[it](obsidian://open?file=wombat) and obsidian://open?file=wombat too.\n\n"
+        "Keep `[[ -f x ]]`, [the web](https://example.com/a_(b)) and [[sell-to-wombat-k3x9ab|prices]]."
+        "\n\n[1]: wombat.md"
+    )
+    about = {"title": "Mind [[Wombat two]]", "description": "From [[Wombat three]]"}
+    box.note("knowledge/links.md", body, project=PROJECT, related=["[[sell-to-wombat-k3x9ab]]"], **about)
+    box.note("knowledge/sell-to-wombat-k3x9ab.md", "Prices are in euros.", title="Euro prices", project=PROJECT)
+    box.note("knowledge/cut.md", "Reworded.", title="Follow [[Wombat take…", project=PROJECT)
+    files = box.tyl("share", "links", "sell-to-wombat-k3x9ab", "cut", cwd=app)["files"]
+    everything = "".join(file + (app / file).read_text() for file in files)
+    assert "wombat" not in everything.lower() and "Marsupial" not in everything
+    assert "Keep `[[ -f x ]]`, [the web](https://example.com/a_(b)) and [[euro-prices-k3x9ab|prices]]." in everything
+
+
+def test_a_note_that_stays_counts_once_although_the_teams_copy_has_less(box, app):
+    box.note("knowledge/wombat.md", "Private.")
+    name = box.tyl("remember", "Follow [[wombat]] and never round prices", "--type", "rule", "--global", cwd=app)[
+        "name"
+    ]
+    (note,) = box.tyl("share", name, cwd=app)["notes"]
+    assert note["name"] != name and len(box.tyl("rules", cwd=app)["rules"]) == 1
+    (app / note["file"]).write_text(note["text"].replace("never ", ""))
+    assert len(box.tyl("rules", cwd=app)["rules"]) == 2

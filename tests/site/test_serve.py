@@ -163,7 +163,9 @@ def test_it_shows_the_shared_notes_of_its_project_and_a_built_site_does_not(box)
         and "notes/why.html" in page
         and "notes/own.html" not in page
     )
-    assert b"notes/pnpm.html" in site.answer("index.html").content
+    assert (
+        b"notes/pnpm.html" in site.answer("index.html").content.partition(b'id="rules"')[2].partition(b"</section>")[0]
+    )
     assert b"pnpm.html" in site.answer("search.json", "zzpnpm").content
     box.note(app / ".tyl/why.md", "It saves room.")
     assert b"saves room" in site.answer("notes/why.html").content

@@ -9,6 +9,7 @@ from tyl.sessions.payloads import Hook
 from tyl.sessions.visits import has_just_arrived
 from tyl.vault.events import Event, EventKind
 from tyl.vault.session_folders import HELD_FILE, make_session_folder, session_folder
+from tyl.vault.shared_notes import LIMITS
 from tyl.vault.shown import Occasion, in_context, primed_at, record_shown
 from tyl.vault.vault import Caller, default_root
 lazy from tyl.primer.by_file import for_files
@@ -21,6 +22,7 @@ lazy from tyl.vault.new_owners import check_hold
 lazy from tyl.vault.working_tree import look_ahead
 
 _REPLAYED = ("resume", "fork")  # the client itself gives the model the earlier primer again
+_OVER_LIMIT = f"Some of the team's notes are missing: {LIMITS}. Delete those that are no longer needed."
 
 
 class HookContext(NamedTuple):
@@ -71,7 +73,17 @@ def _primer(caller: Caller, event: Event, part: int, start: Path) -> HookContext
     # The greeting tells its news only once, so not where no person would see it.
     if part == 1 and not (event.scripted or event.subagent or compacted):
         primer = greeted(caller, primer, *_about_the_project(caller))
-    return HookContext(Occasion.PRIMER, primer.parts, primer.notes, primer.greeting)
+    given = HookContext(Occasion.PRIMER, primer.parts, primer.notes, primer.greeting)
+    return _with_limit(caller, given) if part == 1 else given
+
+
+def _with_limit(caller: Caller, given: HookContext) -> HookContext:
+    """Notes that were not read must not look like notes that are not there."""
+    if not (caller.vault.shared and caller.vault.shared.files().is_over_limit):
+        return given
+    first, *others = given.parts or ("",)
+    greeting = given.greeting and f"{given.greeting} · {_OVER_LIMIT}"
+    return given._replace(parts=(f"{first}\n{_OVER_LIMIT}".lstrip(), *others), greeting=greeting)
 
 
 def _late_primer(caller: Caller, hook: Hook) -> HookContext | None:
@@ -105,7 +117,7 @@ def arrival(caller: Caller, event: Event) -> HookContext:
     if more and len((both := "\n".join((*rules.parts, *more.parts))).encode(errors="replace")) <= PART_BYTES:
         text, notes = both, (*notes, *more.notes)
     told = [] if event.scripted or event.subagent else _about_the_project(caller)
-    return HookContext(Occasion.FILE, (text,), notes, " · ".join(("tyl", *told)) if told else "")
+    return _with_limit(caller, HookContext(Occasion.FILE, (text,), notes, " · ".join(("tyl", *told)) if told else ""))
 
 
 def just_in_time(caller: Caller, event: Event, given: tuple[str, ...] = ()) -> HookContext | None:

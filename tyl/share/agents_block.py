@@ -128,7 +128,7 @@ def _claude_file_without_block(root: Path) -> str:
 def real_name(root: Path, name: str) -> str:
     """Of the file that a link leads to, which may not be outside the project or inside its `.git`."""
     file = (root / name).resolve()
-    if not file.is_relative_to(root) or ".git" in file.relative_to(root).parts:
+    if not file.is_relative_to(root) or ".git" in map(str.lower, file.relative_to(root).parts):
         raise TylError(f"{name} is a link that leads out of the project; replace it with a file.")
     return file.relative_to(root).as_posix()
 

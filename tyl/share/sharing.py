@@ -1,11 +1,11 @@
 """Move notes from the vault into the project, with nothing personal in them. Nothing is committed there."""
 
+import os
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from tyl.host import git
 from tyl.host.errors import TylError, UsageError
@@ -17,21 +17,18 @@ from tyl.share.agents_block import instruction_edits
 from tyl.vault.commits import Change, save, writing
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, visible_to
-from tyl.vault.notes.body import WIKILINK, split_wikilink
+from tyl.vault.notes.body import local_target, outline, split_wikilink
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.names import NAME_BYTES, RANDOM_END, slug, title_of, wikilink
-from tyl.vault.notes.note import RELATIONS, SHARED_FOLDER, TRIGGER_KEYS, Note, Status
+from tyl.vault.notes.note import RELATIONS, SHARED_FOLDER, TRIGGER_KEYS, Note, Status, layer_of
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.writer import new_note
-from tyl.vault.shared_notes import MOST_BYTES, MOST_NOTES, SHARED_KEYS, SHARED_TYPES, SharedFolder
+from tyl.vault.shared_copies import ANY_LINK, PRIVATE_NOTE
+from tyl.vault.shared_notes import LIMITS, MOST_NOTES, SHARED_KEYS, SHARED_TYPES, SharedFolder
 from tyl.vault.vault import Caller, require_person
-
-PRIVATE_NOTE = "(a private note)"
 
 _LITERAL_KEYS = ("paths", *TRIGGER_KEYS, "too_broad")  # in which nothing is a comment or a link
 _PERSONAL_FOLDERS = {"people", "journal", "identity"}
-_MARKDOWN_LINK = r"!?\[(?P<label>[^\[\]\n]*)\]\(<?(?P<address>[^()<>\n]+)>?\)"
-_LINK_DEFINITION = r"(?m:^ {0,3}\[[^\[\]\n]+\]: *<?(?P<defined>[^\s<>]+).*)"
 _REDACTED_PRIVATE = r" ?\[REDACTED private\]"
 
 
@@ -57,7 +54,8 @@ def plan_sharing(caller: Caller, wanted: Sequence[str]) -> Sharing:
         for note in notes.values():
             if reason := why_not_shared(caller, note):
                 raise TylError(f"{note.name} {reason}.")
-        return [_for_the_team(index, folder.root, note, notes.keys()) for note in notes.values()]
+        names = {path: _name(index, folder.root, note) for path, note in notes.items()}
+        return [_for_the_team(index, folder.root, note, names) for note in notes.values()]
 
     return plan_files(folder, read_index(caller.vault, plan))
 
@@ -91,8 +89,7 @@ def plan_files(folder: SharedFolder, notes: Sequence[SharedNote] = ()) -> Sharin
 
 def require_within_limits(folder: SharedFolder, added: int = 0) -> None:
     if (found := folder.files()).is_over_limit or len(found.signatures) + added > MOST_NOTES:
-        limits = f"{MOST_NOTES:,} notes or {MOST_BYTES:,} bytes"
-        raise TylError(f"tyl reads no more than {limits} in {SHARED_FOLDER}/; delete those that are no longer needed.")
+        raise TylError(f"{LIMITS}; delete those that are no longer needed.")
 
 
 def write_project_files(folder: SharedFolder, sharing: Sharing) -> None:
@@ -126,30 +123,44 @@ def why_not_shared(caller: Caller, note: Note) -> str:
     return f"has a fault that `tyl lint` explains: {note.problems[0].message.rstrip('.')}" if note.problems else ""
 
 
-def _for_the_team(index: Index, root: Path, note: Note, going: Collection[str]) -> SharedNote:
-    def is_private(target: str) -> bool:
-        return (path := index.resolve(target, note.path)) not in going and not (path and index.note(path) in shared)
+def _name(index: Index, root: Path, note: Note) -> str:
+    """tyl named it after its first title, which may have had words that the team's copy is without."""
+    ending, title = re.search(RANDOM_END, note.name), _title(note, partial(_cleaned, index, root, note, {}))
+    is_made = "title" in note.properties or title != note.title
+    if not ending or not is_made or slug(title).startswith(note.name[: ending.start()]):
+        return note.name
+    return slug(title.replace(PRIVATE_NOTE, ""), NAME_BYTES) + ending[0]
 
-    def cleaned(text: str) -> str:
-        return _without_links(without_comments(_impersonal(text, root)), root, note, is_private)
 
-    shared = [other for other in index.linked(note) if other.is_shared]
-    body = cleaned(note.body)
-    # A title that tyl made is the body's first words, and may end in the middle of a link or a private passage.
-    title = title_of(body) if note.title == title_of(note.body) else cleaned(note.title)
+def _title(note: Note, cleaned: Callable[[str], str]) -> str:
+    """One that tyl made is the body's first words, and may end in the middle of a link or a private passage."""
+    is_made = note.title.endswith("…") or note.title in map(title_of, (note.body, without_comments(note.body)))
+    return title_of(cleaned(note.body)) if is_made and note.body else cleaned(note.title)
+
+
+def _for_the_team(index: Index, root: Path, note: Note, names: Mapping[str, str]) -> SharedNote:
+    """`names` has the name in the project of each note that goes, by its path."""
+    cleaned = partial(_cleaned, index, root, note, names)
     header = {
         key: _each(note.properties[key], partial(_impersonal, root=root) if key in _LITERAL_KEYS else cleaned)
         for key in SHARED_KEYS
         if key in note.properties
     }
-    header |= {key: [wikilink(name) for name in note.targets(key) if not is_private(name)] for key in RELATIONS}
-    header |= {"title": title if "title" in header else None, "pinned": note.pinned or None, "created": note.created}
-    ending = re.search(RANDOM_END, note.name)
-    name = note.name if title == note.title or not ending else slug(title, NAME_BYTES) + ending[0]
+    for key in RELATIONS:
+        known = (_name_in_project(index.resolve(target, note.path), names) for target in note.targets(key))
+        header[key] = list(map(wikilink, filter(None, known)))
+    title = _title(note, cleaned) if "title" in header else None
+    header |= {"title": title, "pinned": note.pinned or None, "created": note.created}
     replaces = any(old.status is Status.CURRENT and not old.is_shared for old in index.linked(note, "supersedes"))
     # What has a private passage was never committed, so the vault's history could not give it back.
     is_kept = not note.project or replaces or bool(find_secrets(index.vault.read(note.path)))
-    return SharedNote(name, f"{SHARED_FOLDER}/{name}.md", new_note(header, body), note.path, is_kept)
+    name = names[note.path]
+    return SharedNote(name, f"{SHARED_FOLDER}/{name}.md", new_note(header, cleaned(note.body)), note.path, is_kept)
+
+
+def _name_in_project(path: str | None, names: Mapping[str, str]) -> str:
+    """Empty for a note that the team will not have."""
+    return Path(path).stem if path and layer_of(path) else names.get(path or "", "")
 
 
 def _each(value: object, change: Callable[[str], str]) -> object:
@@ -166,20 +177,35 @@ def _impersonal(text: str, root: Path) -> str:
     return text
 
 
-def _without_links(text: str, root: Path, note: Note, is_private: Callable[[str], bool]) -> str:
-    """A link's own label stays. So does a link to the web or to a file of the project, and what only looks like one."""
-    targets = {link.target for link in note.links}
+def _cleaned(index: Index, root: Path, note: Note, names: Mapping[str, str], written: str) -> str:
+    """A link to the web or to a file of the project stays, and so does what only looks like a link."""
+    text = without_comments(_impersonal(written, root))
+    targets = {link.target for link in outline(text, 1, needs_heading=False).links}
 
     def replaced(found: re.Match[str]) -> str:
+        address = re.sub(r"""\s+["'].*""", "", found["address"] or found["defined"] or found["bare"] or "").strip("<> ")
         if found["inside"]:
-            target, _, label, _ = split_wikilink(found["inside"])
+            target, fragment, label, _ = split_wikilink(found["inside"])
+        elif address.lower().startswith("obsidian:"):
+            return "" if found["defined"] else PRIVATE_NOTE
         else:
-            address = re.sub(r"""\s+["'].*""", "", found["address"] or found["defined"])
-            target, label = unquote(address.partition("#")[0]), found["label"] or ""
-            if (root / target.lstrip("/")).exists():
+            target, fragment, label = local_target(address), "", found["label"] or ""
+            if Path(os.path.normpath(file := root / target.lstrip("/"))).is_relative_to(root) and os.path.exists(file):
                 return found[0]
-        if target not in targets or not is_private(target):
+        path = index.resolve(target, note.path)
+        if target not in targets and not (found["defined"] and path):
             return found[0]
-        return "" if found["defined"] else label or PRIVATE_NOTE
+        if found["defined"]:
+            return ""
+        if name := _name_in_project(path, names):
+            return (
+                found[0]
+                if name == target
+                else wikilink(name + f"#{fragment}" * bool(fragment) + f"|{label}" * bool(label))
+            )
+        # Obsidian fills a label in with the other note's name or alias.
+        other = index.note(path) if path else None
+        its_own = (target, Path(target).name, Path(target).stem, *((other.title, *other.aliases) if other else ()))
+        return label if label and not any(slug(label).startswith(slug(each)) for each in its_own) else PRIVATE_NOTE
 
-    return re.sub(rf"!?{WIKILINK}|{_MARKDOWN_LINK}|{_LINK_DEFINITION}", replaced, text)
+    return re.sub(ANY_LINK, replaced, text)

@@ -13,6 +13,7 @@ lazy from tyl.vault.notes.reader import read_note_file
 
 MOST_NOTES = 5000
 MOST_BYTES = 20_000_000
+LIMITS = f"tyl reads no more than {MOST_NOTES:,} notes or {MOST_BYTES:,} bytes in {SHARED_FOLDER}/"
 SHARED_TYPES = ("rule", "decision", "lesson", "fact", "reference", "status", "preference", "insight", "note")
 # What `share` writes, and all that is read.
 SHARED_KEYS = (

@@ -29,7 +29,7 @@ lazy from tyl.vault.commits import restore_saves
 lazy from tyl.vault.index.layering import update_layer
 lazy from tyl.vault.index.updating import create_index, update
 
-VERSION = 7  # raise it when the catalog or the note reader would index a note differently
+VERSION = 8  # raise it when the catalog or the note reader would index a note differently
 KEPT_BUILDS = 2  # so that two programs with different models do not rebuild in turns
 HURRIED_FILES = 1000
 HURRIED_WAIT_SECONDS = 3

@@ -24,6 +24,8 @@ from tyl.vault.notes.note import (
 )
 from tyl.vault.vault import Caller, Vault, switched_off
 lazy from tyl.search.engine import Engine
+lazy from tyl.vault.notes.names import lasting_name
+lazy from tyl.vault.shared_copies import is_copy
 
 LINK_KINDS = ("link", *RELATIONS)
 DISPUTES = ("supersedes", "contradicts")
@@ -226,9 +228,10 @@ class Index:
 
     def _own_copy(self, shared: Note, scope: Scope) -> Note:
         """A note that the user has shared and also kept counts once, as theirs."""
-        kept = (self.note(path) for path in self.files_named(shared.path) if not layer_of(path))
+        kept = self.keyed("lasting name", lasting_name(shared.name))
         scope = scope._replace(statuses=(Status.CURRENT, Status.SUPERSEDED))
-        return next((own for own in kept if own and own.body == shared.body and self.admits(scope, own)), shared)
+        same = (own for own in kept if own.body == shared.body or is_copy(shared.body, own.body))
+        return next((own for own in same if self.admits(scope, own)), shared)
 
     def recency(self, note: Note) -> tuple[str, int]:
         """Sorts notes by age, also those of one day."""

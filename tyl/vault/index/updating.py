@@ -28,6 +28,7 @@ from tyl.vault.index.file_states import (
 from tyl.vault.index.queries import Index, anchor_keys, facets, pack
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.links import link_key
+from tyl.vault.notes.names import lasting_name
 from tyl.vault.notes.note import PEOPLE_TYPES, TRIGGER_KEYS, Note, Status
 from tyl.vault.notes.reader import read_note_file
 from tyl.vault.notes.words import gist
@@ -254,6 +255,7 @@ def _catalogued(index: Index, files: Iterable[File]) -> Iterator[Document]:
 def _keys(note: Note) -> list[tuple[str, str, str]]:
     keys = [("title", note.title.casefold()), ("gist", gist(note.body or note.title))]
     keys += [("gist", gist(note.quote))] if note.quote else []
+    keys += [] if note.is_shared else [("lasting name", lasting_name(note.name))]
     keys += [("heard", "")] if note.is_heard else []
     keys += [("alias", alias.casefold()) for alias in note.aliases]
     keys += [("person", name) for name in (note.title, *note.aliases) if note.type in PEOPLE_TYPES]

@@ -45,6 +45,12 @@ def short_name(name: str) -> str:
     return end[1] if end else name
 
 
+def lasting_name(name: str) -> str:
+    """What a note's name keeps when it is shared, which may change the words before its random end."""
+    end = re.search(RANDOM_END, name)
+    return end[0] if end else name
+
+
 def wikilink(name: str) -> str:
     return f"[[{name}]]"
 

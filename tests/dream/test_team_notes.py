@@ -24,3 +24,14 @@ def test_a_dream_finds_that_the_users_rule_goes_against_the_teams_and_copies_non
         assert kinds(dreamt(box, phase=Phase.NREM)) == []
     assert [rule["source"] for rule in box.tyl("rules", cwd=app)["rules"]] == ["user"]
     assert "with spaces" not in box.git("log", "--all", "-p")
+
+
+def test_a_dream_leaves_out_the_shared_notes_of_a_project_that_now_belongs_in_another_vault(box):
+    app = box.project()
+    box.tyl("remember", "Deploy on Mondays", cwd=app)
+    box.tyl("remember", "Indent the source files with tabs", "--type", "rule", "--global")
+    box.note(app / ".tyl/indent.md", "Indent the source files with spaces", type="rule")
+    box.git("clone", "-q", box.vault, work := box.home / "work-vault")
+    box.tyl("project", "use", work, cwd=app)
+    with model(box, verdicts=[verdict("contradict", "with tabs", "with spaces")]):
+        assert kinds(dreamt(box, phase=Phase.NREM)) == []

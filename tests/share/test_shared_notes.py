@@ -154,3 +154,29 @@ def test_a_rule_in_the_block_is_given_only_to_an_agent_whose_client_has_not_load
     assert primer("b").count(RULE) == 1
     box.tyl("share", cwd=app)
     assert RULE not in primer("c")
+
+
+def test_past_the_limit_the_agent_and_the_user_are_told(box, app):
+    add_rule(box, app)
+    with (app / ".tyl/a.md").open("w") as huge:
+        huge.truncate(shared_notes.MOST_BYTES + 1)
+    start = {"hook_event_name": "SessionStart", "cwd": str(app), "session_id": "a", "source": "startup"}
+    answer = json.loads(box.run("tyl", "hook", stdin=json.dumps(start)).stdout)
+    for told in (answer["systemMessage"], answer["hookSpecificOutput"]["additionalContext"]):
+        assert "Some of the team's notes are missing" in told
+
+
+def test_the_teams_words_do_not_swallow_a_rule_and_saying_more_keeps_their_guard(box, app):
+    add_rule(box, app)
+    teammate_commits(box, app, "stash", "Never use git stash", type="fact")
+    assert box.tyl("remember", "Never use git stash", "--type", "rule", cwd=app)["action"] == "created"
+    assert box.tyl("remember", f"{RULE}. It is quicker.", "--type", "rule", cwd=app)["replaced"] == []
+    assert RULE in refusal(box, app, "a")
+    assert box.tyl("remember", RULE, "--type", "rule", "--on-command", "npm ci", cwd=app)["action"] == "created"
+
+
+def test_replacing_the_teams_note_spares_the_users_note_of_the_same_name(box, app):
+    add_rule(box, app)
+    box.note("knowledge/pnpm.md", "Keep the store on the big disk", type="rule")
+    box.tyl("remember", "Install packages with npm", "--type", "rule", "--supersedes", ".tyl/pnpm.md", cwd=app)
+    assert "on the big disk" in box.hook("SessionStart", app, source="startup") and not refusal(box, app, "a")

@@ -17,6 +17,7 @@ from tyl.host.projects import find_project
 from tyl.remember.matching import REPEATS_LOG
 from tyl.review.proposals import Idea, ProposalKind
 from tyl.share.sharing import why_not_shared
+from tyl.vault.hold import why_withheld
 from tyl.vault.logs import read_log
 from tyl.vault.notes.names import wikilink
 from tyl.vault.notes.note import Evidence, Note, Source, Status
@@ -91,16 +92,17 @@ def _idea(plan: DreamPlan, pair: Pair, verdict: Mapping[str, str]) -> Idea:
     own, theirs = pair.notes
     quoted(theirs, verdict["quote_b"])  # checked, but not kept
     evidence = (cited(own, quoted(own, verdict["quote_a"])), f"`tyl show {theirs.name}` in the project has the team's.")
-    replaced = [*map(wikilink, dict.fromkeys((*own.targets("supersedes"), theirs.name)))]
+    replaced = [*map(wikilink, dict.fromkeys((*own.targets("supersedes"), theirs.link_target)))]
     summary = f'"{own.title}" goes against the team\'s {theirs.name}'
     files = {own.path: plan.changed(own, {"supersedes": replaced})}
     return Idea(ProposalKind.CONTRADICT, summary, _REASON, names(own), files, evidence, about(own, theirs))
 
 
 def _in_each_project(vault: Vault) -> Iterator[Caller]:
+    """Whose work may enter this vault, since a proposal names a note of the team's."""
     for root in dict.fromkeys(vault.checkouts().values()):
-        if (root / ".git").exists():
-            yield with_shared_notes(Caller(Vault(vault.root), find_project(root), SYSTEM))
+        if (root / ".git").exists() and (project := find_project(root)) and not why_withheld(vault, project):
+            yield with_shared_notes(Caller(Vault(vault.root), project, SYSTEM))
 
 
 def _has_a_team(caller: Caller) -> bool:

@@ -81,7 +81,7 @@ def confirm(caller: Caller, wanted: str) -> Curated:
         if caller.project and note.project in caller.project_ids and "anchors" in note.properties:
             changes |= renewed_anchors(caller.project, note.title, note.body, note.anchors)
         if replaced := _would_supersede(caller, note):
-            names = dict.fromkeys((*note.targets("supersedes"), *(old.name for old in replaced)))
+            names = dict.fromkeys((*note.targets("supersedes"), *(old.link_target for old in replaced)))
             changes |= {"supersedes": list(map(wikilink, names)), "would_supersede": None}
         files = {note.path: edited(caller.vault, note.path, changes), **retired(caller, note, replaced)}
         if note.text("everywhere") == UNCHECKED:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
+from tyl.guards.triggers import read_triggers
 from tyl.host import clock
 from tyl.host.errors import TylError
 from tyl.remember.draft import Draft
@@ -53,7 +54,7 @@ def match(caller: Caller, index: Index, draft: Draft) -> Matches:
             if _repeats(caller, draft, note):
                 others = tuple(each for each in nearest if superseded and each != note)
                 return _repeating(draft, note, superseded)._replace(similar=others)
-            if not superseded and _extends(draft, note):
+            if not superseded and not note.is_shared and _extends(draft, note):  # or its triggers would stop holding
                 return _amending(draft, note)
     return Matches(None, None, superseded, tuple(nearest))
 
@@ -127,7 +128,14 @@ def _repeating(draft: Draft, note: Note, superseded: tuple[Note, ...]) -> Matche
     is_wider = draft.is_global or (draft.everywhere and note.text("everywhere") != UNCHECKED)
     if draft.is_heard and (becomes_a_rule or (is_wider and note.project)):
         return Matches(superseded=(note, *superseded))
-    return Matches(None if note.is_shared and superseded else note, None, superseded)
+    if note.is_shared and (superseded or _adds_force(draft, note)):  # the team's note cannot take it in
+        return Matches(superseded=superseded)
+    return Matches(note, None, superseded)
+
+
+def _adds_force(draft: Draft, note: Note) -> bool:
+    has_new_trigger = not set(draft.triggers.each()) <= set(read_triggers(note.properties).each())
+    return has_new_trigger or (draft.type == "rule" and note.type != "rule")
 
 
 def _amending(draft: Draft, note: Note) -> Matches:

@@ -221,7 +221,7 @@ def _created(
         "paths": draft.paths or [glob for old in kept for glob in old.paths],
         **_with_triggers(draft, *kept),
         "pinned": any(old.pinned for old in kept) or None,
-        "supersedes": [wikilink(old.name) for old in replaced],
+        "supersedes": [wikilink(old.link_target) for old in replaced],
         **anchors,
         **standing,
         **draft.properties,
@@ -265,7 +265,7 @@ def _repeated(
         changes |= {**_adoption(draft, note), **standing}
         body = None if same_words(note.body, draft.text) else draft.text
     if replaced:
-        names = dict.fromkeys((*note.targets("supersedes"), *(old.name for old in replaced)))
+        names = dict.fromkeys((*note.targets("supersedes"), *(old.link_target for old in replaced)))
         changes["supersedes"] = list(map(wikilink, names))
     verb = "confirm" if caller.is_person else "amend"
     return _changed(caller, verb, note, changes, body)._replace(replaced=replaced)

@@ -4,7 +4,7 @@ import posixpath
 import unicodedata
 from collections.abc import Sequence
 
-from tyl.vault.notes.note import layer_of
+from tyl.vault.notes.note import SHARED_FOLDER, layer_of
 
 
 def link_key(target_or_path: str) -> str:
@@ -18,6 +18,8 @@ def resolve_link(target: str, from_path: str, candidates: Sequence[str]) -> str 
     A link in the vault may lead to a shared note, but never the other way round.
     """
     layer = layer_of(from_path)
+    if target.startswith(f"{SHARED_FOLDER}/"):
+        candidates = list(filter(layer_of, candidates))
     candidates = [path for path in candidates if layer_of(path) == layer] or ([] if layer else candidates)
     if len(candidates) == 1 and "/" not in target and "\\" not in target:  # as for nearly all links
         return candidates[0]

@@ -104,6 +104,12 @@ class Note(NamedTuple):
         return bool(layer_of(self.path))
 
     @property
+    def link_target(self) -> str:
+        """By its name alone, a link to a shared note would lead to a note of the vault that has that name too."""
+        layer = layer_of(self.path)
+        return f"{SHARED_FOLDER}/{self.path[len(layer) : -len('.md')]}" if layer else self.name
+
+    @property
     def is_starter(self) -> bool:
         """One of the notes that tyl puts in a new vault for people to read."""
         return self.source is Source.SYSTEM and self.type == "note"

@@ -55,6 +55,15 @@ def start_session(machine, command, **options):
     return machine.run("/bin/sh", "-c", command, stdin=json.dumps(payload), **options).stdout
 
 
+@pytest.mark.parametrize("blank", ["", "\n"])
+def test_a_blank_settings_file_is_blank_again_after_uninstall(machine, blank):
+    file = machine.write(".claude/settings.json", blank, machine.home)
+    machine.tyl("install", "claude-code")
+    assert first_hook(machine)
+    machine.tyl("uninstall", "claude-code")
+    assert file.read_text() == blank
+
+
 @pytest.mark.parametrize("files", [{}, LIVED_IN, BARE], ids=["new", "lived in", "bare"])
 @pytest.mark.parametrize("client", NAMES)
 def test_twice_is_once_and_uninstall_gives_every_byte_back(machine, client, files):

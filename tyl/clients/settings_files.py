@@ -31,8 +31,13 @@ class SettingsFile:
             raise unusable(path, f"is not valid {'TOML' if self._is_toml else 'JSON'} ({error})") from None
         if not isinstance(self._values, dict):
             raise unusable(path, "does not hold settings")
+        self._blank = f"{path}#blank:"  # what a JSON file without a value held follows this, in `created`
+        if self.before is not None and not self._is_toml and not self._text.strip():
+            created.add(self._blank + self.before)
 
     def text(self) -> str:
+        if self.is_empty and (blanks := [name for name in self._created if name.startswith(self._blank)]):
+            return blanks[0].removeprefix(self._blank)
         bom = _BOM if (self.before or "").startswith(_BOM) else ""
         return bom + (self._text if self._is_toml else rewrite(self._text, self._values))
 

@@ -12,10 +12,13 @@ jobs:
   everything:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.15"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: "26"
       - run: .ci/run
       - run: .ci/check-clients
 
@@ -29,8 +32,8 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.15"
       - run: python -m pip install -r requirements.lock -e .

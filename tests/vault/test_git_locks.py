@@ -72,9 +72,10 @@ def test_a_killed_worker_leaves_no_index_lock(box):
 
 
 @posix
-def test_a_killed_git_is_not_taken_to_have_said_no(box):
+@pytest.mark.parametrize("command", ["config", "rev-list"])
+def test_a_killed_git_is_not_taken_to_have_said_no(box, command):
     project = box.project()
-    path = path_with_git_that(box, "remote", "kill -9 $$")
+    path = path_with_git_that(box, command, "kill -9 $$")
     assert "killed by signal 9" in box.fails("project", cwd=project, env={"PATH": path})
     assert "example.com/acme/app" in box.run("tyl", "project", cwd=project).stdout
 

@@ -183,16 +183,17 @@ def test_an_uncommitted_secret_is_purged_without_entering_history(machine):
 
 def test_later_notes_at_a_purged_notes_paths_stay(machine):
     laptop = Clone(machine, "laptop").start()
+    one_second = {"GIT_AUTHOR_DATE": "2020-01-01T00:00:00Z"}  # so that no time tells the later note from the purged one
     laptop.write("todo.md", SECRET)
-    laptop.commit()
+    laptop.commit(env=one_second)
     laptop.git("tag", "before")
     (laptop.root / "todo.md").rename(laptop.root / "merger.md")
-    laptop.commit()
+    laptop.commit(env=one_second)
     laptop.write("todo.md", "Water the plants\n")
-    laptop.commit()
+    laptop.commit(env=one_second)
     purge(laptop.caller(), plan_for_note(laptop.caller(), "merger"))
     laptop.write("merger.md", "Merge the two parsers\n")
-    laptop.commit()
+    laptop.commit(env=one_second)
     before = laptop.files()
     run_steps(laptop, erase_history(laptop.vault).steps)
     assert laptop.files() == before and laptop.is_clean() and b"walrus" not in stored(laptop)

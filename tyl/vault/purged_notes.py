@@ -75,13 +75,13 @@ def _still_holds(vault: Vault, known: PurgedNotes, span: str) -> bool:
 def _from_history(vault: Vault, head: str) -> PurgedNotes:
     purges = standing_purges(vault, head)
     commits = list(walk(vault, start=head))[::-1] if purges else []
-    return PurgedNotes({purge_id(marks_of(past)): _with_later_versions(vault, past, commits) for past in purges})
+    return PurgedNotes({purge_id(marks_of(past)): _with_later_versions(vault, head, past, commits) for past in purges})
 
 
-def _with_later_versions(vault: Vault, purge: PastCommit, commits: Collection[PastCommit]) -> frozenset[str]:
+def _with_later_versions(vault: Vault, head: str, purge: PastCommit, commits: Collection[PastCommit]) -> frozenset[str]:
     """Follow the edits and renames of machines that did not know of the purge."""
     marks, followed, found = marks_of(purge), set[tuple[str, str]](), set[str]()
-    seen = set(_versions_seen(vault, purge, commits))
+    seen = set(_versions_seen(vault, head, purge, commits))
     outliving = (past for past in commits if purge_id(marks) in past.trailers.get(OUTLIVES, "").split())
     # What the purge left standing is another note, however much git takes it for this one.
     left = [*changes_between(vault, None, purge.commit), *(file for past in outliving for file in past.files)]
@@ -99,11 +99,13 @@ def _with_later_versions(vault: Vault, purge: PastCommit, commits: Collection[Pa
     return (marks | seen | found).difference(version_mark(*version) for version in standing)
 
 
-def _versions_seen(vault: Vault, purge: PastCommit, commits: Collection[PastCommit]) -> Iterator[str]:
+def _versions_seen(vault: Vault, head: str, purge: PastCommit, commits: Collection[PastCommit]) -> Iterator[str]:
     """tyl 0.1 marked only paths. An erased commit is known by the one that took its place, which kept its time."""
     marks, behind = marks_of(purge), set(git.run(vault.root, "rev-list", purge.commit, "--").split())
     erased = {(past.date, past.machine) for past in commits if past.commit in behind and past.subject == PURGED_SUBJECT}
+    later = set(git.run(vault.root, "rev-list", "--ancestry-path", f"{purge.commit}..{head}", "--").split())
     for past in commits:
-        if past.commit in behind or (past.date, past.machine) in erased:
+        was_erased = (past.date, past.machine) in erased and past.commit not in later
+        if past.commit in behind or was_erased:
             files = (file for file in past.files if file.after not in ("", *EMPTY_BLOBS))
             yield from (version_mark(file.path, file.after) for file in files if mark(file.path) in marks)

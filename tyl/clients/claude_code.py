@@ -21,9 +21,10 @@ _EVENTS = (
     "SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop",
     "PreCompact", "SessionEnd",
 )  # fmt: skip
-# The agent waits for one hook with each call: before those that run or touch something, and after those whose result
-# is news for the user or the user's own words.
-_BEFORE, _AFTER = "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit", "AskUserQuestion|mcp__tyl__.*"
+# The agent waits for a hook before the calls that run or touch something, and after those whose result
+# is news for the user or the user's own words, and for an edit, which may be of a note and have to be taken back.
+_BEFORE = "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit"
+_AFTER = "Edit|MultiEdit|Write|AskUserQuestion|mcp__tyl__.*"
 _WAITS = {"PreToolUse": _BEFORE, "PostToolUse": f"^({_AFTER})$"}
 _IN_BACKGROUND = {"PostToolUse": f"^(?!({_AFTER})$)"}
 _FORGET = "mcp__tyl__forget"  # `ask` wins over `allow`

@@ -133,6 +133,7 @@ class Work:
         def check():
             self.saved_once(kept)
             assert word.encode() not in all_objects(self.box, self.box.vault)
+            succeed("sync")  # as the printed steps say, before another machine moves the remote
 
         return ["purge", "--history"], check
 

@@ -151,15 +151,20 @@ def test_words_typed_to_reject_or_approve_a_plan_are_the_users_and_the_plan_is_n
     box.write(".claude/settings.json", '{"showClearContextOnPlanAccept": true}', box.home)
     connect(box, project, "claude")
 
-    def write_plan(request):
-        file = re.search(r"/\S+/plans/\S+\.md", text_of(request))[0]
-        return ToolCall("Write", {"file_path": file, "content": "Always mock the database."})
+    def offer(plan):
+        def write(request):
+            file = re.search(r"/\S+/plans/\S+\.md", text_of(request))[0]
+            return ToolCall("Write", {"file_path": file, "content": plan})
 
-    script = [write_plan, ToolCall("ExitPlanMode", {}), ToolCall("ExitPlanMode", {})]
+        return write, ToolCall("ExitPlanMode", {})
+
+    # Claude Code does not offer a rejected plan again unchanged.
+    script = [*offer("Always mock the database."), *offer("Always use a real database.")]
     with terminal("claude", box.home, project, "Plan.", script, args=["--permission-mode", "plan"]) as screen:
         screen.wait("Tell Claude what to change")
         screen.press(DOWN, DOWN, DOWN, "no mocks please", ENTER)
-        screen.wait(lambda: screen.model_saw("no mocks please"))
+        screen.wait("Always use a real database.")
+        screen.wait("Tell Claude what to change")
         screen.press("", DOWN, DOWN, DOWN, "keep it small", SHIFT_TAB)  # approves, in a new session
         screen.wait(lambda: has_answered(box))
     assert [said[0] for said in typed(box)] == ["Plan.", "no mocks please", "keep it small"]

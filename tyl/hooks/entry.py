@@ -67,8 +67,9 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
     if part == 1:
         _guarded(partial(capture.hold_shell_writes, caller, author, hook))
     told = _guarded(partial(capture.record_vault_edits, author, hook)) if part == 1 else ""
-    given = _guarded(partial(choose, caller, hook, part)) if caller and is_heard and not told else None
+    given = None
     if caller and is_heard and not told:
+        given = _guarded(partial(choose, caller, hook, part))
         given = _guarded(partial(with_later_instructions, caller, hook, given)) or given
     text, greeting = ("".join(given.parts[part - 1 : part]), given.greeting) if given else (told or "", "")
     if caller and part == 1 and is_heard and not greeting:

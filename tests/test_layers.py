@@ -20,7 +20,7 @@ SOURCES = {
     for file in PACKAGE.rglob("*.py")
     if file.name != "__init__.py"
 }
-HEAVY = {"numpy", "yaml", "markdown_it", "git", "anthropic", "mcp", "tree_sitter", "filelock", "dataclasses", "tomlkit"}
+HEAVY = {"numpy", "yaml", "markdown_it", "git", "anthropic", "mcp", "tree_sitter", "dataclasses", "tomlkit"}
 FOR_WRITING = {"hashlib", "shutil", "tyl.vault.commits", "tyl.vault.held_notes", "tyl.vault.notes.reader"}
 FOR_READING = {"sqlite3", "subprocess", "datetime", "tantivy", "tyl.primer.lines"}
 

@@ -7,8 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from filelock import FileLock
-
+from tyl.host.files import locked
 from tyl.host.projects import find_project
 from tyl.vault.vault import USER, Caller, Vault
 
@@ -113,7 +112,7 @@ class Sandbox:
         deadline = time.monotonic() + timeout
         for state in [*self.home.glob(".git/tyl"), *self.home.glob("*/.git/tyl")]:
             while True:
-                with FileLock(state / "worker.lock", timeout=timeout):
+                with locked(state / "worker.lock", timeout):
                     if not any(state.glob("jobs/[!.]*")):
                         break
                 assert time.monotonic() < deadline, f"the worker left jobs in {state}"

@@ -8,10 +8,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from filelock import FileLock
 
 from tests.sync.clones import Clone
 from tyl.host.errors import TylError
+from tyl.host.files import locked
 from tyl.sync.exchange import sync_in_background
 from tyl.sync.remote import describe, set_remote, standing
 
@@ -75,7 +75,7 @@ def test_two_machines_sync_and_can_write_while_they_wait_for_the_server(machine,
     desktop.sync()
 
     def try_the_lock():
-        with FileLock(laptop.vault.state / "write.lock", timeout=5):
+        with locked(laptop.vault.state / "write.lock", 5):
             was_free.append(True)
 
     server.on_request = try_the_lock

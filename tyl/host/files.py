@@ -4,19 +4,24 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+lazy import fcntl
+lazy import msvcrt
 lazy import shutil
-
-lazy from filelock import FileLock, Timeout
+lazy import threading
 
 from tyl.host.errors import TylError
 
-LOCK_WAIT_SECONDS = 120
+LOCK_WAIT_SECONDS = 120  # for a lock that neither changes hands nor is worked under
+LOCK_BEAT_SECONDS = 2.0
+WORK_SECONDS = 0.3  # of processor time; more than a process that only waits uses in a lock's whole wait
 CLOCK_TICK_NS = 20_000_000  # how far a file's time may lag behind the clock
 DRAFTS = ".tyl-*.tmp"
+
+_held: dict[int, list[Path]] = {}  # the locks of each thread
 
 
 class BusyError(TylError):
@@ -128,15 +133,95 @@ def delete_tree(path: Path) -> None:
 
 
 @contextmanager
-def locked(path: Path, wait: float = LOCK_WAIT_SECONDS) -> Iterator[bool]:
-    """Hold a lock that the system releases when the process dies. A thread that takes it again is given False."""
+def locked(path: Path, wait: float | None = None) -> Iterator[bool]:
+    """Hold a lock that the system releases when the process dies. A thread that takes it again is given False.
+
+    Without a `wait` in seconds, it waits for as long as the queue moves. The lock's file shows that by its time, which
+    a holder sets when its turn begins and while it works.
+    """
+    held = _held.setdefault(threading.get_ident(), [])
+    if path in held:
+        yield False
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path, is_singleton=True)
-    try:
-        lock.acquire(timeout=wait, poll_interval=0.01)
-    except Timeout:
-        raise BusyError(f"Another tyl process holds {path}; try again when it has finished.") from None
-    try:
-        yield lock.lock_counter == 1
-    finally:
-        lock.release()
+    with open(path, "ab", buffering=0) as file:
+        _await_turn(path, _queue_for(file.fileno()), wait, held)
+        held.append(path)
+        released = threading.Event()
+        try:
+            _show_life(path)
+            threading.Thread(target=_show_work, args=(path, released), daemon=True).start()
+            yield True
+        finally:
+            released.set()
+            held.remove(path)
+            if sys.platform == "win32":  # which may take its time to release the lock of a closed file
+                msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
+
+
+def _await_turn(path: Path, has_turn: Callable[[float], bool], wait: float | None, held: list[Path]) -> None:
+    seen, left = identity(path), LOCK_WAIT_SECONDS if wait is None else wait
+    # Counted in steps and not by the clock, so that a laptop's sleep is not held against the holder.
+    while not has_turn(step := min(left, LOCK_BEAT_SECONDS)):
+        left -= step
+        if seen != (seen := identity(path)):
+            _show_life(*held)
+            left = LOCK_WAIT_SECONDS if wait is None else left
+        if left <= 0 and wait is None:
+            raise BusyError(f"Another tyl process holds {path} and seems stuck; resume or end it, then try again.")
+        if left <= 0:
+            raise BusyError(f"Another tyl process holds {path}; try again when it has finished.")
+
+
+if sys.platform == "win32":
+
+    def _queue_for(descriptor: int) -> Callable[[float], bool]:
+        def has_turn(seconds: float) -> bool:
+            deadline = time.monotonic() + seconds
+            while True:
+                with suppress(PermissionError):
+                    msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+                    return True
+                if time.monotonic() >= deadline:
+                    return False
+                time.sleep(0.01)
+
+        return has_turn
+
+else:
+
+    def _queue_for(descriptor: int) -> Callable[[float], bool]:
+        """Ask for the lock, and return the function that waits some seconds for it."""
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return lambda _: True
+
+        # The system's own queue has no timeout, so a thread stands in it. The lock lasts until both descriptors are
+        # closed, so one that comes after the caller has given up is released at once.
+        def stand_in_line(copy: int) -> None:
+            with suppress(OSError), open(copy, "ab", buffering=0):
+                fcntl.flock(copy, fcntl.LOCK_EX)
+
+        def has_turn(seconds: float) -> bool:
+            waiting.join(seconds)
+            if waiting.is_alive():
+                return False
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)  # raises if the thread failed to get it
+            return True
+
+        (waiting := threading.Thread(target=stand_in_line, args=(os.dup(descriptor),), daemon=True)).start()
+        return has_turn
+
+
+def _show_work(path: Path, released: threading.Event) -> None:
+    used = sum(os.times()[:4])  # with the gits that have ended
+    while not released.wait(LOCK_BEAT_SECONDS):
+        if (now := sum(os.times()[:4])) - used > WORK_SECONDS:
+            used = now
+            _show_life(path)
+
+
+def _show_life(*locks: Path) -> None:
+    for lock in locks:
+        with suppress(OSError):
+            os.utime(lock)

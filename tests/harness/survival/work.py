@@ -7,13 +7,12 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
-
 from tests.dream.dreaming import plant
 from tests.harness.sandbox import Sandbox
 from tests.harness.survival.forks import succeed
 from tests.sessions.crystallizing.scene import Scene
 from tests.sync.clones import all_objects
+from tyl.host.files import locked
 
 OPERATIONS = ("remember", "crystallize", "index", "sync", "dream", "accept", "import", "init")
 KILLED = (*OPERATIONS, "erase")
@@ -159,5 +158,5 @@ def new_work(folder=None, model="none"):
         os.environ.update(box.env)
         os.chdir(box.home)
         yield Work(box)
-        with FileLock(box.vault / ".git/tyl/worker.lock"):
+        with locked(box.vault / ".git/tyl/worker.lock"):
             os.chdir(box.home.parent)

@@ -8,11 +8,11 @@ import pytest
 import tyl.mcp
 from tyl.clients.common_hooks import TYL_TOOLS
 from tyl.host import failures
-from tyl.sessions.visits import withholding
 from tyl.vault.events import TOOL_LIMIT
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import events_folder, list_sessions
 from tyl.vault.vault import Author, Vault
+from tyl.vault.visits import withholding
 
 SESSIONS = {
     "claude": "SessionStart-startup UserPromptSubmit PostToolUse-Bash PostToolUse-Edit "

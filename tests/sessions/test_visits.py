@@ -3,13 +3,13 @@ import pytest
 from tests.harness.mcp_client import mcp
 from tyl.host.settings import machine_settings
 from tyl.sessions.crystallizing.due import crystallize_pending
-from tyl.sessions.visits import note_visits, project_of
 from tyl.vault.events import Event, EventKind, append, read_events
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Scope
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import read_session
 from tyl.vault.vault import Author, Vault
+from tyl.vault.visits import note_visits, project_of
 
 SESSION = {"CLAUDE_CODE_SESSION_ID": "s1"}
 

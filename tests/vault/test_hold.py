@@ -9,11 +9,11 @@ from tyl.host.settings import machine_settings
 from tyl.remember.draft import Draft
 from tyl.remember.saving import remember
 from tyl.sessions.crystallizing.due import crystallize_pending
-from tyl.sessions.visits import hold_back_writes, note_visits
 from tyl.vault.events import Event, EventKind, append
 from tyl.vault.new_owners import check_hold
 from tyl.vault.notes.note import Source
 from tyl.vault.vault import Author, Vault
+from tyl.vault.visits import hold_back_writes, note_visits
 
 AGENT = Author(Source.AGENT, "claude-code", "s1")
 

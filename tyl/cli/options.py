@@ -15,8 +15,8 @@ lazy from tyl.host.messages import one_line
 lazy from tyl.output.terminal import agrees, is_interactive
 lazy from tyl.recall.answers import Filters, since_day
 lazy from tyl.recall.lookup import NoteLookupError
-lazy from tyl.sessions.visits import at_its_place, hold_back_writes
 lazy from tyl.vault.stand_in import find_reader
+lazy from tyl.vault.visits import at_its_place, hold_back_writes
 
 MAX_INPUT_BYTES = 2_000_000
 # The commands that see a project's shared notes. Those that only read need no vault for them.

@@ -8,7 +8,6 @@ lazy from zlib import adler32, crc32
 from tyl.clients.known import fired_file
 from tyl.host.projects import find_project
 from tyl.sessions.payloads import Hook, paths_named
-from tyl.sessions.visits import at_its_place, hold_back_writes, note_visits
 from tyl.vault import session_folders
 from tyl.vault.events import SHELL, Event, EventKind, append
 from tyl.vault.notes.note import Source
@@ -27,6 +26,7 @@ from tyl.vault.vault import (
     route,
     with_shared_notes,
 )
+from tyl.vault.visits import at_its_place, hold_back_writes, note_visits
 lazy from tyl.remember.agent_edits import record_agent_edit
 lazy from tyl.sessions.catch_up import catch_up, follow, unfollow
 lazy from tyl.sessions.checkpoints import checkpoint_if_due

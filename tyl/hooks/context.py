@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from tyl.host.files import write_atomic
 from tyl.sessions.payloads import Hook
-from tyl.sessions.visits import has_just_arrived
 from tyl.vault.events import Event, EventKind
 from tyl.vault.session_folders import HELD_FILE, make_session_folder, session_folder
 from tyl.vault.shared_notes import LIMITS
 from tyl.vault.shown import Occasion, in_context, primed_at, record_shown
 from tyl.vault.vault import Caller, default_root
+from tyl.vault.visits import has_just_arrived
 lazy from tyl.primer.by_file import for_files
 lazy from tyl.primer.in_place import with_instructions
 lazy from tyl.primer.just_in_time import for_failure, for_prompt

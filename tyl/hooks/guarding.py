@@ -6,9 +6,9 @@ from pathlib import Path
 from tyl.guards.triggers import CallMatcher, PlannedCall, Triggers, read_triggers, stopping_triggers
 from tyl.host import local_state
 from tyl.sessions.payloads import Hook
-from tyl.sessions.visits import has_just_arrived
 from tyl.vault.index.listings import kept_listing
 from tyl.vault.vault import Caller
+from tyl.vault.visits import has_just_arrived
 lazy from tyl.drift.findings import elsewhere
 lazy from tyl.drift.instruction_pages import CopyState, ImportedCopies
 lazy from tyl.guards.catches import AgentContext

@@ -20,11 +20,11 @@ from tyl.primer.in_place import with_instructions
 from tyl.primer.session_start import subagent_rules
 from tyl.search.search_model import current_model
 from tyl.sessions.catch_up import catch_up, wait_for_call
-from tyl.sessions.visits import at_its_place, hold_back_writes
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import current_session, latest_session
 from tyl.vault.stand_in import find_reader
 from tyl.vault.vault import Author, Caller, with_shared_notes
+from tyl.vault.visits import at_its_place, hold_back_writes
 from tyl.worker.start import start_if_asked
 
 

@@ -9,10 +9,10 @@ from tyl.host.errors import UsageError
 from tyl.host.messages import one_line
 from tyl.recall.answers import Filters, Hit, Recalled, latest_notes, projects_meant, recall
 from tyl.sessions.vendor import may_go_to
-from tyl.sessions.visits import project_of, session_destination, withholding
 from tyl.vault.events import Event, EventKind, read_events
 from tyl.vault.session_folders import Session, list_sessions
 from tyl.vault.vault import Caller, project_named
+from tyl.vault.visits import project_of, session_destination, withholding
 lazy from tyl.sessions.session_search import search_sessions
 
 EXCERPT_WIDTH = 300

@@ -22,10 +22,10 @@ from tyl.sessions.crystallizing.model_request import Piece, most_tokens, pieces
 from tyl.sessions.crystallizing.progress import Progress, log_size, read_progress, settle, unsettle, write_progress
 from tyl.sessions.crystallizing.readiness import agent_of, model_for, why_waiting
 from tyl.sessions.vendor import carry_vendor
-from tyl.sessions.visits import carry_visits, session_destination
 from tyl.vault.events import Event, append, read_events
 from tyl.vault.session_folders import Session, delete_session, is_known
 from tyl.vault.vault import OFF, Caller, Vault, find_vault
+from tyl.vault.visits import carry_visits, session_destination
 
 FIRST_RETRY_SECONDS = 300  # and four times as long after each further failure
 _LOCK_WAIT_SECONDS = 1800

@@ -33,7 +33,6 @@ from tyl.sessions.crystallizing.model_request import (
 )
 from tyl.sessions.crystallizing.progress import Progress, read_progress, write_progress
 from tyl.sessions.crystallizing.session_note import find_session_note, plain_summary, render, save_session_note
-from tyl.sessions.visits import during
 from tyl.vault.events import Event
 from tyl.vault.git_log import list_commits
 from tyl.vault.index.freshness import read_index
@@ -42,6 +41,7 @@ from tyl.vault.notes.words import same_words
 from tyl.vault.session_folders import Session
 from tyl.vault.shown import saved_notes
 from tyl.vault.vault import Caller
+from tyl.vault.visits import during
 
 LEAST_SALIENCE = 0.5
 _VOICES = {Holder.USER: Voice.USER, Holder.AGENT: Voice.AGENT}

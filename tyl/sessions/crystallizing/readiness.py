@@ -6,11 +6,11 @@ from tyl.host.models.model_choice import Model, Provider, chosen_provider, missi
 from tyl.host.models.usage import Trigger, why_stopped
 from tyl.sessions.crystallizing.progress import read_progress
 from tyl.sessions.vendor import has_same_vendor, session_model
-from tyl.sessions.visits import project_of, session_destination, withholding
 from tyl.vault.hold import why_withheld
 from tyl.vault.notes.note import Source
 from tyl.vault.session_folders import Session
 from tyl.vault.vault import Author, Caller, Vault
+from tyl.vault.visits import project_of, session_destination, withholding
 
 VENDOR_WAIT_SECONDS = 3 * 86400
 MOST_FAILURES = 6

@@ -22,7 +22,7 @@ SOURCES = {
 }
 HEAVY = {"numpy", "yaml", "markdown_it", "git", "anthropic", "mcp", "tree_sitter", "dataclasses", "tomlkit"}
 FOR_WRITING = {"hashlib", "shutil", "tyl.vault.commits", "tyl.vault.held_notes", "tyl.vault.notes.reader"}
-FOR_READING = {"sqlite3", "subprocess", "datetime", "tantivy", "tyl.primer.lines"}
+FOR_READING = {"typing", "sqlite3", "subprocess", "datetime", "tantivy", "tyl.primer.lines"}
 
 
 def imports(module):

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+lazy from typing import Any
 
 from tyl.clients.markers import shell_author
 from tyl.host.errors import TylError, UsageError

@@ -1,7 +1,7 @@
 """What each client's module provides."""
 
 from pathlib import Path
-from typing import Protocol
+lazy from typing import Protocol
 
 from tyl.clients.entries import Entry
 from tyl.sessions.payloads import Hook, Payload

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.clients import claude_code
 from tyl.clients.client import Client
@@ -19,6 +18,7 @@ from tyl.clients.settings_files import SettingsFile, read_text, unusable
 from tyl.host.errors import TylError
 from tyl.host.files import config_folder, write_atomic
 from tyl.host.models.model_choice import program_record, record_program
+from tyl.host.records import NamedTuple
 from tyl.sessions.payloads import Payload
 
 _BY_NAME = {client.NAME: client for client in sorted(CLIENTS, key=lambda client: client.NAME)}

@@ -6,9 +6,10 @@ import shlex
 import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 from tyl.host.files import config_folder
+from tyl.host.records import NamedTuple
 from tyl.primer.session_start import PARTS
 
 HOOKS = "hooks"

@@ -5,11 +5,12 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 from tyl.clients.entries import HOOKS, Default, Items, Table
 from tyl.clients.toml_text import with_table
 from tyl.host.errors import TylError
+from tyl.host.records import NamedTuple
 
 _BOM = "\ufeff"
 

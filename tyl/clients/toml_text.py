@@ -3,7 +3,7 @@
 import re
 import tomllib
 from contextlib import suppress
-from typing import Any
+lazy from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError

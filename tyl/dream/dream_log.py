@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import date
-from typing import NamedTuple
 
 from tyl.dream.asking import gist_of
 from tyl.host import clock
 from tyl.host.messages import counted
+from tyl.host.records import NamedTuple
 from tyl.remember.draft import new_path
 from tyl.review.proposals import Proposal, ProposalKind
 from tyl.vault.commits import Change, save, writing

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.rewording import with_stale_anchors
 from tyl.host import clock, git
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line
 from tyl.host.projects import Project
+from tyl.host.records import NamedTuple
 from tyl.recall.scoring import trust
 from tyl.remember.draft import new_path
 from tyl.remember.saving import anchor_properties

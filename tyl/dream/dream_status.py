@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from tyl.dream.dream_log import Cost, PastDream, past_dreams
 from tyl.dream.phases import SCHEDULE_SETTING
+from tyl.host.records import NamedTuple
 from tyl.review.proposals import ProposalKind
 from tyl.review.pull_requests import open_pull_requests
 from tyl.review.waiting import ReviewOutcome, as_decisions, pending_proposals, read_decisions

@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 from urllib.parse import quote
 
 from tyl.dream.phases import DreamOptions, Dreamt, dream
 from tyl.host import clock, git
 from tyl.host.addresses import remote_id
 from tyl.host.messages import counted
+from tyl.host.records import NamedTuple
 from tyl.review import pull_requests
 from tyl.review.proposals import Proposal, own_branch, write_branch
 from tyl.review.pull_requests import Offered, PullRequest, ending, open_pull_requests, opening

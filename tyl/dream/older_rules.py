@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import batched, chain, islice
 from pathlib import Path
-from typing import Any
+lazy from typing import Any
 
 from tyl.dream.asking import Asker, author_of, presented
 from tyl.dream.dream_plan import DreamPlan, UnfoundedError, mark, names

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import islice
-from typing import NamedTuple
 
 from tyl.dream.asking import (
     NOTE_CHARACTERS,
@@ -38,6 +37,7 @@ from tyl.dream.dream_plan import (
 )
 from tyl.dream.survey import KNOWLEDGE, Survey, is_knowledge, says_something
 from tyl.host.models.ask import Answer
+from tyl.host.records import NamedTuple
 from tyl.review.proposals import Idea, ProposalKind
 from tyl.search.terms import key_terms
 from tyl.vault.held_notes import HeldNotes

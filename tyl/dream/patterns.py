@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import zip_longest
-from typing import Any
+lazy from typing import Any
 
 from tyl.dream.asking import (
     NOTE_CHARACTERS,

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from enum import StrEnum
 from random import Random
-from typing import NamedTuple
 
 from tyl.dream.asking import Asker
 from tyl.dream.dream_log import Cost, DreamRecord, past_dreams, past_marks, record_dream
@@ -24,6 +23,7 @@ from tyl.host.errors import TylError
 from tyl.host.files import BusyError, locked
 from tyl.host.models.model_choice import Size
 from tyl.host.models.usage import Trigger, usage_by_day
+from tyl.host.records import NamedTuple
 from tyl.review.deciding import ShownProposal, apply, notice_pull_requests, shown
 from tyl.review.proposals import ProposalKind, own_branch, write_branch
 from tyl.review.reminder import WEEK_SECONDS

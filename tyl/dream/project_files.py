@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 from tyl.dream.asking import Asker, require_nothing_new
 from tyl.dream.dream_plan import DreamPlan, UnfoundedError
@@ -12,6 +12,7 @@ from tyl.host import clock
 from tyl.host.messages import one_line
 from tyl.host.models.model_choice import Size
 from tyl.host.projects import Project, find_project
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import find_secrets, redact
 from tyl.review.proposals import digest
 from tyl.sessions.crystallizing.model_request import block

@@ -9,13 +9,13 @@ import sys
 from collections.abc import Sequence
 from datetime import time
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.dream.phases import SCHEDULE_SETTING
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.review.proposals import digest
 from tyl.vault.vault import Caller, require_person
 

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.search.terms import key_terms
 from tyl.vault.hand_edits import held_back
 from tyl.vault.index.freshness import read_index

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
 
 from tyl.dream.asking import Asker, author_of, cited, quoted
 from tyl.dream.dream_plan import DreamPlan, about, mark, names
@@ -14,6 +13,7 @@ from tyl.guards.catches import catch_counts
 from tyl.host import git
 from tyl.host.messages import counted
 from tyl.host.projects import find_project
+from tyl.host.records import NamedTuple
 from tyl.remember.matching import REPEATS_LOG
 from tyl.review.proposals import Idea, ProposalKind
 from tyl.share.sharing import why_not_shared

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from enum import Enum, auto
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.code.verdicts import (
     STANDING,
@@ -22,6 +21,7 @@ from tyl.drift.code.verdicts import (
 from tyl.host import git
 from tyl.host.files import signature
 from tyl.host.projects import head_mark
+from tyl.host.records import NamedTuple
 from tyl.vault.jobs import Job, ask
 from tyl.vault.vault import Vault
 lazy from tyl.drift.code.checkout import repository

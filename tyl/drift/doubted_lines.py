@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.claims.evidence import CodeEvidence
 from tyl.drift.claims.markdown_lines import Form, MarkdownLine, read_lines
@@ -14,6 +13,7 @@ from tyl.drift.code.verdicts import is_prose, is_test, read_file
 from tyl.drift.instruction_files import PERSONAL, applies_to, instruction_files
 from tyl.drift.stale_lines import StaleLine, check_files
 from tyl.host.blame import commits_written
+from tyl.host.records import NamedTuple
 
 CODE_CHARACTERS = 2500  # of one piece of evidence
 MOST_NAMES = 200  # whose definitions are compared

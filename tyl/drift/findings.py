@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import lru_cache
-from typing import NamedTuple
 lazy import math
 
 from tyl.drift.code.verdicts import UNCOMMITTED, UNSPACED, Fate, Subject, Verdict
 from tyl.host import clock
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.note import CHRONICLE_TYPES, Note
 lazy from tyl.drift.code.code_names import find_mentions
 

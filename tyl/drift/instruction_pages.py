@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.code.verdicts import cache_file, load, read_file, store
 from tyl.host.files import signature
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.note import Note
 from tyl.vault.vault import Caller, Vault
 lazy from tyl.drift.instruction_files import (

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 lazy from zlib import crc32
 
 from tyl.drift.code.verdicts import cache_file, load, read_file, store
@@ -11,6 +10,7 @@ from tyl.drift.instruction_files import files_in, instruction_files
 from tyl.host import git
 from tyl.host.files import signature
 from tyl.host.projects import head_mark
+from tyl.host.records import NamedTuple
 from tyl.vault.jobs import Job, ask
 from tyl.vault.shown import NOT_A_NOTE
 from tyl.vault.vault import Vault

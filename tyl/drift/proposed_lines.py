@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.code.verdicts import cache_file, load, read_file, store
 from tyl.drift.findings import FindingKind
 from tyl.drift.stale_lines import StaleLine
 from tyl.host import clock
+from tyl.host.records import NamedTuple
 from tyl.vault.vault import Vault
 
 DAYS_KEPT = 30

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.code.verdicts import MAX_FILE_BYTES, UNCOMMITTED
 from tyl.drift.findings import FindingKind
@@ -13,6 +12,7 @@ from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.host.messages import counted
+from tyl.host.records import NamedTuple
 lazy from tyl.drift.claims import command_claims, dependency_claims, name_claims, path_claims, value_claims
 lazy from tyl.drift.claims.evidence import CodeEvidence, Flaw
 lazy from tyl.drift.claims.markdown_lines import LINE_BREAK, MarkdownLine, read_lines

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping
 from textwrap import dedent
-from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from tyl.drift.instruction_files import without_block
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.names import TITLE_LENGTH, title_of
 from tyl.vault.notes.reader import read_note

@@ -8,13 +8,13 @@ from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.findings import Finding
 from tyl.export.json_lines import is_attachment
 from tyl.export.polish import Unpolished, polish
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.importers.import_plan import WITHHELD, relinked, relinked_property
 from tyl.recall.warnings import checked

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 from tyl.dream.asking import MOST_FAILURES, Asker, keeps_order
 from tyl.host import local_state
@@ -16,6 +16,7 @@ from tyl.host.messages import one_line, progress
 from tyl.host.models.ask import ask
 from tyl.host.models.provider import LimitError, ModelError
 from tyl.host.models.usage import Trigger
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.importers.ledger import hashed
 from tyl.sessions.crystallizing.model_request import block

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 lazy from zlib import adler32, crc32
 
+from tyl.host.records import NamedTuple
 from tyl.vault.session_folders import events_folder, make_session_folder, session_folder
 from tyl.vault.vault import SYSTEM, Caller, Vault
 lazy from tyl.host import clock

@@ -6,7 +6,8 @@ neither here-documents nor substitutions.
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from tyl.host.records import NamedTuple
 
 _DEPTH = 20  # of substitutions and shells within each other
 _PIECE = r"""(?x)

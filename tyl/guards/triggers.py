@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.note import TRIGGER_KEYS, Note
 lazy from tyl.guards.globs import matches
 lazy from tyl.guards.shell import ShellCommand, commands_in

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.clients.connecting import client_health
 from tyl.health.problems import lint
 from tyl.host import clock, failures, git
 from tyl.host.errors import TylError
 from tyl.host.messages import counted
+from tyl.host.records import NamedTuple
 from tyl.host.settings import machine_settings
 from tyl.host.settings_keys import MACHINE_KEYS, VAULT_KEYS, settings_problems
 from tyl.search.search_model import MULTILINGUAL_MODEL, NO_MODEL, current_model, wanted_model

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Mapping
 from datetime import date
-from typing import NamedTuple
 
 from tyl.guards.catches import CaughtBy, caught_by
 from tyl.host.models.model_choice import chosen_provider
 from tyl.host.models.usage import Cap, Usage, daily_cap, usage_today
+from tyl.host.records import NamedTuple
 from tyl.review.waiting import as_decisions, pending_proposals
 from tyl.search.search_model import current_model
 from tyl.sync.remote import Standing, standing

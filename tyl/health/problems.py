@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from tyl.host import git
+from tyl.host.records import NamedTuple
 from tyl.vault.hand_edits import held_back
 from tyl.vault.index.file_states import walk
 from tyl.vault.index.freshness import read_index

@@ -1,11 +1,11 @@
 """Index on request, and get the embedding model ready."""
 
 from contextlib import suppress
-from typing import NamedTuple
 
 from tyl.host.errors import TylError
 from tyl.host.files import cache_folder, write_atomic
 from tyl.host.messages import counted
+from tyl.host.records import NamedTuple
 from tyl.search.search_model import NO_MODEL, current_model, wanted_model
 from tyl.vault.index.freshness import drop_index, read_index
 from tyl.vault.index.queries import visible_to

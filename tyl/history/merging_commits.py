@@ -6,9 +6,9 @@ saved for a rename, and would carry an edit or a confirmation over to the wrong 
 
 import posixpath
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tyl.host import git
+from tyl.host.records import NamedTuple
 from tyl.vault.branches import Blob
 from tyl.vault.git_log import FileChange, PastCommit, changes_between, later_paths, walk
 from tyl.vault.merging import Clash, Kind, merge_contents, sibling_of

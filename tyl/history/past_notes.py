@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 lazy import shutil
 lazy import tempfile
 
@@ -12,6 +11,7 @@ from tyl.history.versions import may_see, parse_day, sees_all
 from tyl.host import git
 from tyl.host.files import locked
 from tyl.host.messages import progress
+from tyl.host.records import NamedTuple
 from tyl.recall.answers import Filters, Recalled, recall_from
 from tyl.vault.git_log import FileChange, changes_between, later_paths, walk
 from tyl.vault.index.file_states import IndexState, is_indexed, load_state

@@ -8,10 +8,10 @@ import io
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from tyl.history.purged_lines import is_record, marked_lines, without
 from tyl.host import git
+from tyl.host.records import NamedTuple
 from tyl.vault.branches import Blob, Commit, write_aside
 from tyl.vault.commits import Change, commit_message
 from tyl.vault.git_log import FileChange, changes_between, last_shared, walk

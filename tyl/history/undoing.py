@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import closing
 from itertools import takewhile
-from typing import NamedTuple
 
 from tyl.history.versions import credited_commits, full_session_id, may_see
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.messages import counted
+from tyl.host.records import NamedTuple
 from tyl.remember.saving import may_change
 from tyl.vault.commits import Change, commit_waiting, save, writing
 from tyl.vault.forgotten import forgetting_notes

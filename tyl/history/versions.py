@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import git
 from tyl.host.errors import TylError, UsageError
+from tyl.host.records import NamedTuple
 from tyl.recall.lookup import NoteLookupError, find_note
 from tyl.vault.git_log import FileChange, PastCommit, follow_renames, note_history, shallow_commits, walk
 from tyl.vault.index.file_states import load_state

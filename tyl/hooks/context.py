@@ -2,9 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host.files import write_atomic
+from tyl.host.records import NamedTuple
 from tyl.sessions.payloads import Hook
 from tyl.vault.events import Event, EventKind
 from tyl.vault.session_folders import HELD_FILE, make_session_folder, session_folder

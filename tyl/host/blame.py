@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple, override
+lazy from typing import Any, override
 
 from git import Git, GitError, Repo
 
 from tyl.host import git
+from tyl.host.records import NamedTuple
 
 
 class _SafeGit(Git):

@@ -4,13 +4,13 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 from zlib import adler32, crc32
 lazy from urllib.request import url2pathname
 
 from tyl.host import git
 from tyl.host.addresses import expanded, ids_of, ssh_settings
 from tyl.host.files import config_folder, write_atomic
+from tyl.host.records import NamedTuple
 
 _ADDRESSES = r"^(remote\..*\.url|url\..*\.insteadof)$"
 

@@ -3,11 +3,11 @@
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 lazy import traceback
 
 from tyl.host.errors import TylError
 from tyl.host.files import cache_folder, write_atomic
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 
 KEPT = 50

@@ -7,13 +7,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 lazy import fcntl
 lazy import msvcrt
 lazy import shutil
 lazy import threading
 
 from tyl.host.errors import TylError
+from tyl.host.records import NamedTuple
 
 LOCK_WAIT_SECONDS = 120  # for a lock that neither changes hands nor is worked under
 LOCK_BEAT_SECONDS = 2.0

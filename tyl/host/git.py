@@ -4,12 +4,12 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 lazy import signal
 lazy import subprocess
 lazy from subprocess import Popen
 
 from tyl.host.errors import TylError
+from tyl.host.records import NamedTuple
 lazy from tyl.host.git_locks import answering_for_locks
 
 # What `git rev-parse --local-env-vars` names, less the user's own configuration, plus pathspec modes.

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import git
 from tyl.host.addresses import is_address, names_its_host, owner_of, path_of
 from tyl.host.clones import Clone, clone_at, keep, known_clones
 from tyl.host.files import identity
+from tyl.host.records import NamedTuple
 
 
 class Project(NamedTuple):

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 lazy import tomllib
 lazy from copy import deepcopy
+lazy from typing import Any
 
 lazy import tomlkit
 lazy from tomlkit.exceptions import TOMLKitError

@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 from tyl.guards.triggers import TOO_BROAD
 from tyl.host import clock, git
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line, progress
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.importers.ledger import GONE, Ledger, Record, hashed
 from tyl.importers.source import FoundNote, Skipped

@@ -2,11 +2,11 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host.errors import TylError
 from tyl.host.messages import counted
 from tyl.host.projects import find_project
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.importers.copies import add_copy
 from tyl.importers.import_plan import ImportPlan, cleaned

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from hashlib import blake2b
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.vault.git_log import lines_undone
 from tyl.vault.logs import appended, read_log
 from tyl.vault.vault import Vault

@@ -4,7 +4,6 @@ import os
 from datetime import datetime
 from heapq import merge
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import local_state
 from tyl.host.client_folders import claude_folder, codex_folder
@@ -12,6 +11,7 @@ from tyl.host.errors import TylError
 from tyl.host.files import locked
 from tyl.host.messages import progress
 from tyl.host.projects import Project
+from tyl.host.records import NamedTuple
 from tyl.importers.source import Skipped, origin
 from tyl.importers.source_projects import UNKNOWN, Projects, is_unknown
 from tyl.sessions.crystallizing.batch import set_aside

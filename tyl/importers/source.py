@@ -5,10 +5,11 @@ import os
 from collections.abc import Iterator, Mapping
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 from tyl.host.errors import TylError, UsageError
 from tyl.host.projects import Project
+from tyl.host.records import NamedTuple
 from tyl.importers.source_projects import UNKNOWN, Projects
 from tyl.vault.notes.note import Source
 from tyl.vault.notes.reader import MAX_NOTE_BYTES, iso_date, plain_lines, split_header

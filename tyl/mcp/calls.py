@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+lazy from typing import Any
 
 import mcp_types as types
 from jsonschema import Draft202012Validator

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+lazy from typing import Any
 
 import anyio
 import mcp_types as types

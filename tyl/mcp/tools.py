@@ -1,7 +1,7 @@
 """What each tool does: one call downwards, with the result as the command line gives it."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+lazy from typing import Any
 
 from tyl.guards.triggers import read_triggers
 from tyl.host.errors import UsageError

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from tyl.host import clock
 from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.search.terms import is_unspaced
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, Scope

@@ -1,10 +1,10 @@
 """Memos between machines: send, list, read and promote them. Which ones a machine has read is in its own log."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, Scope, visible_to
 from tyl.vault.notes.note import Note, Status

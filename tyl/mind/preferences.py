@@ -4,11 +4,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import lru_cache
-from typing import NamedTuple
 
 from tyl.host import clock
 from tyl.host.errors import TylError
 from tyl.host.messages import counted, one_line
+from tyl.host.records import NamedTuple
 from tyl.vault.vault import Caller, Vault
 lazy from tyl.remember.draft import Draft, cleaned
 lazy from tyl.vault.commits import Change, save, writing

@@ -1,11 +1,11 @@
 """Reflective entries, each a note with a mood and four measures."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from tyl.host import clock
 from tyl.host.errors import UsageError
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.remember.draft import Draft
 from tyl.remember.saving import Saved, remember
 from tyl.vault.index.freshness import read_index

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.findings import Finding, FindingKind, endings, summed_up
 from tyl.drift.instruction_files import BEGIN
 from tyl.drift.stale_lines import StaleLine
 from tyl.host.messages import command_line, one_line
+from tyl.host.records import NamedTuple
 from tyl.output.terminal import styled
 from tyl.vault.vault import Vault
 lazy from tyl.vault.index.freshness import read_index

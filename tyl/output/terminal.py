@@ -4,12 +4,13 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
 lazy import subprocess
 lazy import tempfile
 lazy from pathlib import Path
+lazy from typing import Any, Literal
 
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 lazy from tyl.host import git
 lazy from tyl.host.errors import TylError
 

@@ -3,9 +3,9 @@
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import clock, git
+from tyl.host.records import NamedTuple
 from tyl.mind.preferences import Holder, list_preferences
 from tyl.primer.lines import Section, body_of, clipped, quote_of, says_all, size, text_of
 from tyl.vault.index.queries import Index, Scope

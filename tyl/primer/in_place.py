@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.instruction_files import applies_to, folders_down_to
 from tyl.drift.instruction_pages import InstructionPage, InstructionPassage, pages_in
 from tyl.drift.kept_findings import kept_warnings
 from tyl.host.projects import find_project
+from tyl.host.records import NamedTuple
 from tyl.vault.shown import NOT_A_NOTE
 from tyl.vault.vault import Caller
 lazy from tyl.guards.globs import matches

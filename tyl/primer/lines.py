@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from tyl.host import clock
 from tyl.host.messages import one_line, their_words
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import find_secrets, redact
 from tyl.primer.sentences import cue_words, flattened, forbids, letters, opening, opens_with, sentences
 from tyl.recall.warnings import Checked

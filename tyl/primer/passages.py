@@ -3,8 +3,8 @@
 import math
 import re
 from collections import Counter
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.primer.sentences import FENCED_CODE, cue_words, flattened, opening, sentences
 from tyl.search.terms import key_terms
 

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from tyl.drift.findings import FindingKind
 from tyl.guards.triggers import stopping_triggers
 from tyl.host.messages import counted, one_line
+from tyl.host.records import NamedTuple
 from tyl.primer.lines import BRIEF_BYTES, RULE_BYTES, Section, brief, clipped, defused, says_all, size, tagged, whole
 from tyl.primer.sentences import forbids, opens_with, sentences
 from tyl.primer.serving import servable

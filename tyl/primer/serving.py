@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple
 
 from tyl.drift.findings import FindingKind, elsewhere
 from tyl.drift.instruction_pages import ImportedCopies
 from tyl.host.files import BusyError
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.primer.lines import Section, detailed, fenced, pointer, says_all, without_secrets
 from tyl.recall.warnings import Checked, checked
 from tyl.vault.index.freshness import read_index

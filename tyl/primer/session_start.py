@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import failures
 from tyl.host.messages import counted
+from tyl.host.records import NamedTuple
 from tyl.primer.background import key_notes, last_session, memos, task_in_hand
 from tyl.primer.identity import identity, may_ask_name, record_asking
 from tyl.primer.lines import Section, clipped, fenced, size, without_secrets

@@ -4,8 +4,9 @@ import re
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+lazy from typing import Literal
 
+from tyl.host.records import NamedTuple
 from tyl.primer.lines import body_of
 from tyl.search.terms import common_terms, stop_words, terms
 from tyl.vault.notes.note import Note

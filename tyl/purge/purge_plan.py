@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple
 
 from tyl.history.purged_copies import holds_any
 from tyl.history.purged_lines import person_mark, preference_mark
 from tyl.history.versions import deleted_notes, find_any_note, full_session_id
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.mind import contacts, preferences
 from tyl.recall.answers import Filters, filtered
 from tyl.vault import forgotten

@@ -1,13 +1,13 @@
 """Remove notes and sessions from all that tyl keeps, and say how to erase them from history."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tyl.history.purged_copies import clear_local_state
 from tyl.history.purged_lines import marked_lines, record_paths, scrubbed
 from tyl.history.undoing import reversal
 from tyl.host import git
 from tyl.host.messages import command_line, counted
+from tyl.host.records import NamedTuple
 from tyl.purge.purge_plan import PurgePlan
 from tyl.review.waiting import drop_proposals
 from tyl.sync.erasing import closing_steps

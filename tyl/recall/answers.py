@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
-from typing import NamedTuple
 
 from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.recall.scoring import Ranked, rank
 from tyl.recall.warnings import Checked, checked
 from tyl.vault.index.freshness import read_index

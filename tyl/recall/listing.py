@@ -1,8 +1,8 @@
 """One note whole, or a list of notes."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.recall.answers import Filters, filtered
 from tyl.recall.lookup import guess_note
 from tyl.recall.warnings import checked

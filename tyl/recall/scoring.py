@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from itertools import combinations
 from math import prod
-from typing import NamedTuple
 
 from tyl.drift.findings import weight
+from tyl.host.records import NamedTuple
 from tyl.recall.warnings import Checked, checked
 from tyl.search.documents import Match
 from tyl.vault.index.queries import Index, Scope

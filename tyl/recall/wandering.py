@@ -1,8 +1,8 @@
 """An unexpected but related note: two steps from the start, where a search would not have led."""
 
 import random
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.recall.answers import Hit, as_hit
 from tyl.recall.warnings import checked
 from tyl.vault.index.freshness import read_index

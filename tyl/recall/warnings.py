@@ -1,12 +1,12 @@
 """What a reader must be told along with a note."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tyl.drift.checks import check_notes
 from tyl.drift.findings import Finding, FindingKind, summed_up
 from tyl.drift.instruction_pages import CopyState, ImportedCopies
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.vault.index.queries import Index, Scope
 from tyl.vault.notes.note import Note, Status
 from tyl.vault.vault import Caller

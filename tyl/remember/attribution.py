@@ -1,8 +1,7 @@
 """Whose word a draft is. Code checks only who said the quote; what it means is for a model and the user to judge."""
 
-from typing import NamedTuple
-
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.remember.draft import Draft
 from tyl.vault.events import Event, EventKind, read_events, set_apart
 from tyl.vault.notes.words import around, find_quote, quote_span, urls

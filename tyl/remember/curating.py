@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from tyl.host import clock
 from tyl.host.errors import TylError
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import find_secrets, redact
 from tyl.recall.lookup import find_note
 from tyl.remember.attribution import find_said

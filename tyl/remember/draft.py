@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from tyl.guards.triggers import TOO_BROAD, Triggers, listed
 from tyl.host import clock
 from tyl.host.errors import TylError, UsageError
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.vault.events import without_own_notes
 from tyl.vault.notes.comments import without_comments

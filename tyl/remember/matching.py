@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterator, Sequence
 from datetime import date
-from typing import NamedTuple
 
 from tyl.guards.triggers import read_triggers
 from tyl.host import clock
 from tyl.host.errors import TylError
+from tyl.host.records import NamedTuple
 from tyl.remember.draft import Draft
 from tyl.search.terms import key_terms
 from tyl.vault.index.queries import Index, Scope, visible_to

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import StrEnum
-from typing import NamedTuple
 
 from tyl.drift.checks import just_anchored
 from tyl.drift.code.anchors import find_anchors
 from tyl.guards.triggers import TOO_BROAD, listed, read_triggers
 from tyl.host import clock
 from tyl.host.projects import Project
+from tyl.host.records import NamedTuple
 from tyl.remember.attribution import attributed, untyped_urls
 from tyl.remember.draft import GLOBAL_TYPES, Draft, cleaned, default_type, new_path
 from tyl.remember.matching import NEVER_MATCHED, REPEATS_LOG, UNCHECKED, Matches, match, require_not_forgotten

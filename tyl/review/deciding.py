@@ -1,11 +1,11 @@
 """Find, show, accept and reject proposals: any of them, in any order."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.messages import counted
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import find_secrets, redact
 from tyl.review.proposals import ABSENT, Files, Proposal, ProposalKind, current_text, explanation, proposed_files
 from tyl.review.pull_requests import settle_pull_requests

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from enum import StrEnum
-from typing import NamedTuple
 lazy from hashlib import sha256
 
 from tyl.host import git
 from tyl.host.errors import TylError
+from tyl.host.records import NamedTuple
 from tyl.vault.branches import Commit, write_commits
 from tyl.vault.commits import Change, commit_message
 from tyl.vault.git_log import messages

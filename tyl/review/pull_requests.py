@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from enum import StrEnum
-from typing import NamedTuple
 lazy import shutil
 lazy import subprocess
 
 from tyl.host import clock, git
 from tyl.host.errors import TylError
 from tyl.host.messages import counted, one_line
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.review.proposals import ABSENT, Edit, ProposalKind, current_text, fingerprint, stored_texts
 from tyl.review.waiting import (

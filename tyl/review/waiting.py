@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
 lazy from difflib import unified_diff
 
 from tyl.host import clock, git, local_state
 from tyl.host.errors import TylError
+from tyl.host.records import NamedTuple
 from tyl.review.proposals import (
     LOCAL,
     Idea,

@@ -1,8 +1,8 @@
 """Find the documents that are worth a close reading, and what each has in common with the question, word for word."""
 
 from collections import defaultdict
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.search.documents import Filter
 from tyl.search.keyword_index import Found, IndexedText, KeywordIndex
 from tyl.search.question import Question

@@ -2,8 +2,8 @@
 
 import math
 import re
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.search.candidates import Candidate, Wording, spaced
 from tyl.search.question import Question, Term
 from tyl.search.terms import common_terms, is_unspaced, stop_words

@@ -1,7 +1,8 @@
 """What goes into a search and what comes out."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from tyl.host.records import NamedTuple
 
 VERSION = 8  # raise it when the files of an index, or the terms of a text, change
 

@@ -6,7 +6,7 @@ import mmap
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+lazy from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray

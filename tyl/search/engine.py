@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host.files import write_atomic
+from tyl.host.records import NamedTuple
 from tyl.search.confidence import Calibration
 from tyl.search.documents import VERSION, DamagedError, Document, Filter, Match
 from tyl.search.keyword_index import KeywordIndex, KeywordWriter, key_number

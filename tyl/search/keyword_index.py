@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 lazy from hashlib import blake2b
 
 import tantivy
 from tantivy import Occur, Query
 
+from tyl.host.records import NamedTuple
 from tyl.search.documents import Document, Filter
 from tyl.search.terms import clean, date_terms, dates_from, language_of, name_term, terms_by_word, words
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
+from tyl.host.records import NamedTuple
 from tyl.search.candidates import Candidate, Closeness, Wording
 from tyl.search.confidence import Calibration
 from tyl.search.documents import Document

@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Container
 from itertools import pairwise
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.search.keyword_index import KeywordIndex
 from tyl.search.terms import (
     clean,

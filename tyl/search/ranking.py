@@ -4,8 +4,8 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 from itertools import accumulate
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.search.candidates import Candidate, Search
 from tyl.search.confidence import Calibration, is_close_across_languages, is_confident
 from tyl.search.documents import Filter, Match
@@ -14,8 +14,6 @@ from tyl.search.question import Question, read_question
 from tyl.search.terms import joined
 lazy from tyl.search.meaning import Meaning
 lazy from tyl.search.prompts import LIKELY, SURE, fitted_weights, is_promising, prompt_signs, weighed
-
-type MeaningOpener = Callable[[], Meaning | None]  # an alias, so that the record below does not load it
 
 # Each signal runs up to 1, and the weighted sum is roughly the log of the odds that a document is the one wanted.
 KEYWORD_WEIGHTS = {"keywords": 4.3, "passage": 3.2, "phrases": 4.3, "title": 7, "name": 9, "date": 4.5, "length": -2}
@@ -37,7 +35,7 @@ LEAD_IN = 120
 
 class Sources(NamedTuple):
     keywords: KeywordIndex
-    open_meaning: MeaningOpener
+    open_meaning: Callable[[], Meaning | None]
     calibration: Calibration
 
 

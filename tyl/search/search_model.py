@@ -5,9 +5,9 @@ import re
 import zlib
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host.files import cache_folder
+from tyl.host.records import NamedTuple
 from tyl.host.settings import machine_settings
 from tyl.search.model_files import STATIC_TENSORS, TOKENIZER, WEIGHTS
 lazy from tyl.search.embedding import Embedder

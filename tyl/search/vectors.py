@@ -4,7 +4,7 @@ import mmap
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+lazy from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from time import monotonic, sleep
 from time import time as now
-from typing import NamedTuple
 
 from tyl.host.files import write_atomic
+from tyl.host.records import NamedTuple
 from tyl.host.settings import machine_settings
 from tyl.vault.events import EventKind, amend
 from tyl.vault.session_folders import make_session_folder, read_session, session_folder

@@ -1,10 +1,10 @@
 """Keep the task in hand in the session's log, so that the primer can bring it back after compaction."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.sessions import activity
 from tyl.vault.events import Event, EventKind, append, read_events

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
 
 from tyl.guards.catches import CaughtBy, caught_by
 from tyl.host.messages import command_line
 from tyl.host.models.usage import Trigger
+from tyl.host.records import NamedTuple
 from tyl.review.waiting import open_proposals
 from tyl.sessions import activity
 from tyl.sessions.crystallizing.progress import read_progress, settled_at

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from tyl.host import clock
 from tyl.host.errors import UsageError
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.recall.answers import Filters, Hit, Recalled, latest_notes, projects_meant, recall
 from tyl.sessions.vendor import may_go_to
 from tyl.vault.events import Event, EventKind, read_events

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.guards.triggers import FileEdit, PlannedCall
+from tyl.host.records import NamedTuple
 from tyl.vault.events import SHELL, Event, EventKind
 
 _READERS = ("Read", "NotebookRead")

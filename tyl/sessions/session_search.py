@@ -3,11 +3,11 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import clock
 from tyl.host.files import locked, write_atomic
 from tyl.host.messages import progress
+from tyl.host.records import NamedTuple
 from tyl.search.documents import Document, Filter, Match
 from tyl.search.engine import Engine
 from tyl.search.rebuilding import rebuilding_if_damaged

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import git
 from tyl.host.errors import TylError, UsageError
 from tyl.host.files import is_plain, write_atomic
 from tyl.host.projects import Project
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import find_secrets, redact
 from tyl.recall.lookup import look_up
 from tyl.share.agents_block import instruction_edits

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from html import escape
-from typing import NamedTuple
 from urllib.parse import quote
 
 from markdown_it.token import Token
@@ -14,6 +13,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_alias
 from pygments.util import ClassNotFound
 
+from tyl.host.records import NamedTuple
 from tyl.site.catalog import Catalog
 from tyl.site.document import LinkTarget, ParsedNote, Title, read_document, title_key
 from tyl.site.link_gate import IMAGES, SOUNDS, VIDEOS, Reference, attachment_address, extension, plain

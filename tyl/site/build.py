@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
 from tyl.host.messages import progress
+from tyl.host.records import NamedTuple
 from tyl.site.catalog import Catalog
 from tyl.site.contents import Contents
 from tyl.site.link_gate import attachment_address, attachment_content

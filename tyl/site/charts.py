@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import groupby
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.mind.preferences import Preference, PreferenceHistory
 from tyl.mind.reflections import RANGES, read_entry
 from tyl.vault.notes.note import Note, Source

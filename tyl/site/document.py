@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from tyl.host.records import NamedTuple
 from tyl.site.catalog import Catalog
 from tyl.site.link_gate import checked, plain
 from tyl.site.link_traces import without_cut_link, written_title

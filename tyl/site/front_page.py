@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.instruction_files import instruction_files
 from tyl.drift.stale_lines import StaleLine, check_files
@@ -14,6 +13,7 @@ from tyl.host import clock, git
 from tyl.host.errors import TylError
 from tyl.host.files import identity
 from tyl.host.projects import Project, find_project, head_mark
+from tyl.host.records import NamedTuple
 from tyl.primer.rules_in_force import find_rules
 from tyl.remember.curating import list_heard
 from tyl.review.waiting import as_decisions

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.site.catalog import Catalog, checksum
 from tyl.site.link_traces import HIDDEN

@@ -4,10 +4,10 @@ import json
 import threading
 from collections.abc import Container, Mapping
 from http import HTTPStatus
-from typing import NamedTuple
 
 from tyl.guards.catches import catch_counts
 from tyl.host import clock, git
+from tyl.host.records import NamedTuple
 from tyl.site.catalog import Catalog, checksum
 from tyl.site.contents import Contents
 from tyl.site.front_page import checkouts, code_state

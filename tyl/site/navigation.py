@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.site.catalog import Catalog, distinct_slugs
 from tyl.vault.notes.links import link_key
 from tyl.vault.notes.note import TYPES, Link, Note

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import unified_diff
 from functools import cached_property
-from typing import NamedTuple
 
 from markupsafe import Markup
 
 from tyl.drift.checks import stale_notes
 from tyl.drift.findings import NOTICES, STALE_CODE, FindingKind
 from tyl.host import git
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.mind.preferences import PreferenceHistory, preference_history
 from tyl.review.proposals import Proposal, ProposalKind, current_text, proposed_files

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache, partial
 from itertools import chain
-from typing import NamedTuple
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -14,6 +13,7 @@ from markupsafe import Markup
 
 from tyl.host.files import bundled
 from tyl.host.messages import counted
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.search.terms import UNSPACED
 from tyl.site import charts

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from enum import StrEnum
-from typing import Any
+lazy from typing import Any
 
 from tyl.host.errors import TylError
 from tyl.host.secrets.redact import redact

@@ -6,12 +6,12 @@ import tempfile
 from collections.abc import Iterator
 from html import unescape
 from pathlib import Path
-from typing import NamedTuple
 
 from markupsafe import Markup, escape
 from pagefind_bin import get_executable  # type: ignore[import-untyped]
 
 from tyl.host.errors import TylError
+from tyl.host.records import NamedTuple
 from tyl.recall.answers import recall
 from tyl.search.terms import UNSPACED, key_terms, terms
 from tyl.site.contents import Contents

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -14,6 +13,7 @@ from tyl.host.addresses import remote_id
 from tyl.host.errors import TylError, UsageError
 from tyl.host.files import bundled
 from tyl.host.projects import find_project
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.site.selection import HOW_TO_MARK, Audience, chosen_notes
 from tyl.vault.commits import Change, commit_files, commit_message, write_files, writing

@@ -1,11 +1,11 @@
 """Show notes that contradict each other, and settle them."""
 
 import re
-from typing import NamedTuple
 
 from tyl.history.versions import written_versions
 from tyl.host import git
 from tyl.host.errors import TylError
+from tyl.host.records import NamedTuple
 from tyl.recall.lookup import look_up
 from tyl.vault.commits import Change, edited, save, writing
 from tyl.vault.index.freshness import read_index

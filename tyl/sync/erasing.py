@@ -1,12 +1,12 @@
 """Erase what was purged from history, here and on each clone as it syncs."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import locked, write_atomic
 from tyl.host.messages import command_line
+from tyl.host.records import NamedTuple
 from tyl.sync.pulling import Pulled, common_commit, move_to, require_free
 from tyl.sync.remote import Remote, find_remote
 from tyl.sync.returned_notes import remove_returned

@@ -4,12 +4,12 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.failures import explain
 from tyl.host.files import locked
+from tyl.host.records import NamedTuple
 from tyl.review.pull_requests import settle_pull_requests
 from tyl.sync.erasing import follow_erasure, prune_if_due
 from tyl.sync.network import LostRaceError, fetch, send

@@ -5,13 +5,13 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 lazy import tomlkit
 
 from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
+from tyl.host.records import NamedTuple
 from tyl.host.settings import Settings
 from tyl.vault.branches import Blob, Commit, write_aside
 from tyl.vault.commits import CannotCommitError, Change, Committed, commit_message, writing

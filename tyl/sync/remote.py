@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
-from typing import NamedTuple
 
 from tyl.host import clock, git, local_state
 from tyl.host.errors import TylError, UsageError
 from tyl.host.files import write_atomic
 from tyl.host.messages import counted
+from tyl.host.records import NamedTuple
 from tyl.vault.gate import Gate
 from tyl.vault.git_log import changes_between
 from tyl.vault.hand_edits import held_back

@@ -11,12 +11,12 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.history.merging_commits import folders_of
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.files import is_plain, replace, write_atomic
+from tyl.host.records import NamedTuple
 from tyl.vault.commits import FEW_FILES, refresh_index, update_index
 from tyl.vault.gate import folded
 from tyl.vault.git_log import FileChange

@@ -4,10 +4,10 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 lazy from threading import Thread
 
 from tyl.host import git
+from tyl.host.records import NamedTuple
 from tyl.vault.vault import Vault
 
 

@@ -11,12 +11,12 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import NamedTuple
 lazy import shutil
 
 from tyl.host.errors import TylError
 from tyl.host.files import FileIdentity, identity, is_plain, locked, replace, write_atomic
 from tyl.host.messages import one_line
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.vault.branches import Blob, Commit, packing, write_commits
 from tyl.vault.gate import Gate, HeldBack

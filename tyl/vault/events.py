@@ -9,11 +9,12 @@ from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from time import time as now
-from typing import Any, NamedTuple
 lazy import _winapi
 lazy import msvcrt
 lazy from bisect import bisect_left
+lazy from typing import Any
 
+from tyl.host.records import NamedTuple
 from tyl.vault.vault import Caller, Vault
 lazy from tyl.host.secrets.redact import redact, redact_private
 lazy from tyl.vault.session_folders import LOG_FILE, is_known, make_session_folder, session_folder, update_session

@@ -9,11 +9,12 @@ from contextlib import suppress
 from functools import cache, cached_property
 from itertools import batched
 from pathlib import PurePosixPath
-from typing import BinaryIO, NamedTuple
+lazy from typing import BinaryIO
 
 from tyl.host import git
 from tyl.host.files import is_plain
 from tyl.host.projects import Project
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import find_secrets
 from tyl.vault.held_notes import HeldNotes
 from tyl.vault.purged_notes import PurgedNotes, purged_notes

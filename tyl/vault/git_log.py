@@ -5,9 +5,9 @@ from contextlib import closing
 from datetime import datetime
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import git
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.note import Source
 from tyl.vault.vault import Vault
 

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 from tyl.host import clock
 from tyl.host.files import is_plain
+from tyl.host.records import NamedTuple
 from tyl.vault.vault import Vault
 
 _FILE_TIME_ERROR = 2  # seconds, on FAT

@@ -10,13 +10,14 @@ from contextlib import suppress
 from enum import StrEnum
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
 lazy import tomllib
+lazy from typing import Any
 
 lazy import tomlkit
 
 from tyl.host import git
 from tyl.host.errors import TylError
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.header import Parts, cut, read_header
 from tyl.vault.notes.names import wikilink
 from tyl.vault.notes.note import RELATIONS, TRIGGER_KEYS, Source

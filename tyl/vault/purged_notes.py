@@ -3,10 +3,10 @@
 import json
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple
 
 from tyl.host import git, local_state
 from tyl.host.files import write_atomic
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.siblings import original_of
 from tyl.vault.purge_marks import (
     EMPTY_BLOBS,

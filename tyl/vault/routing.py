@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import git
 from tyl.host.addresses import canonical, owner_of, remote_id
 from tyl.host.errors import TylError, UsageError
 from tyl.host.projects import Project, find_project
+from tyl.host.records import NamedTuple
 from tyl.host.settings import machine_settings
 from tyl.vault.commits import CannotCommitError, Change, commit_held_saves, save, write_files, writing
 from tyl.vault.held_notes import HeldNotes

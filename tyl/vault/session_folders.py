@@ -5,13 +5,13 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 lazy import shutil
 lazy from hashlib import sha256
 
 from tyl.host import local_state
 from tyl.host.errors import TylError
 from tyl.host.files import write_atomic
+from tyl.host.records import NamedTuple
 from tyl.vault.vault import Caller, Vault
 
 LOG_FILE = "events.jsonl"

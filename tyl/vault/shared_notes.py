@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host.files import is_plain, signature
 from tyl.host.projects import Project, head_mark
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.note import RELATIONS, SHARED_FOLDER, TRIGGER_KEYS, Note, Source
 lazy from tyl.vault.notes.reader import read_note_file
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from enum import StrEnum
 from time import time as now
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.vault.events import append_line, read_lines
 from tyl.vault.vault import Vault
 lazy from tyl.vault.session_folders import make_session_folder, session_folder

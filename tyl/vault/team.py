@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from itertools import dropwhile, pairwise, takewhile
-from typing import NamedTuple
 
 from tyl.host import git
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.note import TRIGGER_KEYS, Note, Source
 from tyl.vault.vault import Vault
 lazy from tyl.vault import git_log

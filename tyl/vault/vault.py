@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 lazy import json
 lazy import platform
 lazy import re
@@ -19,6 +18,7 @@ from tyl.host.clones import known_clones, main_checkout
 from tyl.host.errors import TylError
 from tyl.host.files import cache_folder, is_plain
 from tyl.host.projects import Project, find_project, projects_called
+from tyl.host.records import NamedTuple
 from tyl.host.settings import Settings, machine_settings
 from tyl.vault.notes.note import NO_PROJECT, Source, layer_of
 from tyl.vault.shared_notes import SharedFolder, shared_folder

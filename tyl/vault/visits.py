@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from time import time as now
-from typing import NamedTuple
 lazy from zlib import crc32
 
 from tyl.host.projects import Project, find_project
+from tyl.host.records import NamedTuple
 from tyl.vault.events import append_line, read_lines
 from tyl.vault.session_folders import Session, make_session_folder, session_folder
 from tyl.vault.vault import OFF, Caller, Vault, caller_in, project_named, route

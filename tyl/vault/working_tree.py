@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import git
+from tyl.host.records import NamedTuple
 from tyl.vault.vault import Vault
 
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}

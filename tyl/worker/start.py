@@ -1,8 +1,8 @@
 """Ask for the jobs that a session's start or end calls for, and start the worker."""
 
 import sys
-from typing import Any
 lazy import subprocess
+lazy from typing import Any
 
 from tyl.vault.jobs import Job, any_queued, ask, take_wake_up, wake
 from tyl.vault.vault import Caller, Vault

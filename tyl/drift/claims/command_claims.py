@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from typing import NamedTuple
 
 from tyl.drift.claims.evidence import CodeEvidence, Flaw, OldVersion
 from tyl.drift.claims.manifests import commands, dependencies
@@ -11,6 +10,7 @@ from tyl.drift.claims.markdown_lines import Block, Form, MarkdownLine, Phrase
 from tyl.drift.code.similarity import code_similarity, name_similarity, tokens
 from tyl.drift.code.verdicts import Verdict
 from tyl.drift.findings import FindingKind
+from tyl.host.records import NamedTuple
 
 SURE_RENAME = 0.8
 ALIKE_BODIES, ALIKE_NAMES = 0.5, 0.6

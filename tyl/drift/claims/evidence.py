@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import cached_property
 from itertools import batched
-from typing import NamedTuple
 
 from tyl.drift.claims.manifests import manifests_among
 from tyl.drift.claims.markdown_lines import MarkdownLine, Phrase
@@ -14,6 +13,7 @@ from tyl.drift.code.project_history import ProjectHistory, Step
 from tyl.drift.code.verdicts import Fate, Verdict, is_prose, is_test
 from tyl.drift.findings import FindingKind, when
 from tyl.host import git
+from tyl.host.records import NamedTuple
 
 SEARCHED_BYTES = 30_000_000  # of old versions; a longer history is sampled evenly
 MAX_VERSION_BYTES = 400_000

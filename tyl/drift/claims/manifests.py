@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+lazy from typing import Any
 
 from tyl.drift.code.verdicts import is_prose
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from tyl.drift.code.verdicts import UNSPACED
+from tyl.host.records import NamedTuple
 
 MAX_LINE_CHARACTERS = 5000
 LINE_BREAK = r"\r\n|\r|\n"

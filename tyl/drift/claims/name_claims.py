@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from typing import NamedTuple
 
 from tyl.drift.claims.evidence import CodeEvidence, Flaw, OldVersion
 from tyl.drift.claims.markdown_lines import Block, Form, MarkdownLine, Phrase
@@ -22,6 +21,7 @@ from tyl.drift.code.definitions import Role, defined, grammar
 from tyl.drift.code.renames import CodePlace, follow
 from tyl.drift.code.verdicts import Fate, Verdict, has_word, is_prose, is_test, places
 from tyl.drift.findings import FindingKind
+from tyl.host.records import NamedTuple
 
 MAX_READ_VERSIONS = 40
 MAX_FORMER_FILES = 4

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import NamedTuple
 
 from tyl.drift.code.code_names import Mention, find_mentions, is_distinctive
 from tyl.host.messages import progress
 from tyl.host.projects import Project
+from tyl.host.records import NamedTuple
 lazy from tyl.drift.code.checkout import Tree, repository
 lazy from tyl.drift.code.declarations import (
     definitions_of,

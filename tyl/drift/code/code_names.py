@@ -2,8 +2,8 @@
 
 import re
 from itertools import islice
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 lazy from tyl.drift.code.verdicts import UNSPACED
 
 MAX_MENTIONS = 64

@@ -11,7 +11,6 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.code.definitions import Definition, Role, definitions, may_have_grammar
 from tyl.drift.code.verdicts import is_prose, is_test, last_name, load, read_file, store
@@ -19,6 +18,7 @@ from tyl.host import git, local_state
 from tyl.host.errors import TylError
 from tyl.host.files import LOCK_WAIT_SECONDS, locked, signature
 from tyl.host.messages import one_line, progress
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.search.documents import Document, Match
 from tyl.search.engine import Engine

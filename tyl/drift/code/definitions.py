@@ -6,9 +6,10 @@ from enum import StrEnum
 from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
 
 lazy from tree_sitter import Language, Node, Parser, Query, QueryCursor
+
+from tyl.host.records import NamedTuple
 
 _FUNCTION_VALUES = {"arrow_function", "function_expression", "generator_function", "lambda", "func_literal"}
 _FUNCTIONS = {

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, lru_cache
 from os.path import splitext
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.code.checkout import Repository
 from tyl.drift.code.verdicts import UNCOMMITTED, read_file
 from tyl.host import git
+from tyl.host.records import NamedTuple
 lazy from tyl.vault.git_log import file_change
 
 MAX_COMMITS = 2000  # searched when a note's own commit is not in this clone

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from tyl.drift.code.checkout import Tree
 from tyl.drift.code.declarations import outline, uses
@@ -12,6 +11,7 @@ from tyl.drift.code.definitions import Definition, Role, defined, grammar, may_h
 from tyl.drift.code.project_history import ProjectHistory, Step
 from tyl.drift.code.similarity import code_similarity, file_similarity, name_similarity, tokens
 from tyl.drift.code.verdicts import Fate, Verdict, block, has_word, is_prose, is_test, last_name, places
+from tyl.host.records import NamedTuple
 
 MAX_ALIAS_LINES = 12
 MAX_SHIM_LINES = 40

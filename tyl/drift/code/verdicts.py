@@ -11,11 +11,12 @@ from contextlib import suppress
 from enum import IntEnum, StrEnum
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 from tyl import __version__
 from tyl.host import local_state
 from tyl.host.files import write_atomic
+from tyl.host.records import NamedTuple
 from tyl.vault.vault import Vault
 
 UNCOMMITTED = "uncommitted"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 lazy import jsonschema
 
@@ -10,6 +10,7 @@ from tyl.host.models import usage
 from tyl.host.models.model_choice import Model, Provider
 from tyl.host.models.provider import LimitError, ModelError, Reply, Request
 from tyl.host.models.usage import Trigger
+from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
 from tyl.host.settings import machine_settings
 lazy from tyl.host.models import anthropic_api, claude_cli, codex_cli, copilot_cli, gemini_cli, openai_api, opencode_cli

@@ -4,11 +4,11 @@ import json
 import os
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
 lazy import shutil
 
 from tyl.host.errors import TylError
 from tyl.host.files import config_folder, write_atomic
+from tyl.host.records import NamedTuple
 from tyl.host.settings import machine_settings
 
 

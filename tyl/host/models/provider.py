@@ -9,11 +9,12 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
 lazy import signal
+lazy from typing import Any
 
 from tyl.host.errors import TylError
 from tyl.host.models.model_choice import Model, find_program, program_folders
+from tyl.host.records import NamedTuple
 lazy from tyl.host.secrets.redact import redact
 
 MAX_OUTPUT_TOKENS = 16_000  # thinking included

@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable
 from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host.clock import today
 from tyl.host.files import cache_folder, locked, write_atomic
 from tyl.host.models.model_choice import Provider
 from tyl.host.models.provider import LimitError, Reply
+from tyl.host.records import NamedTuple
 from tyl.host.settings import machine_settings
 
 DAILY_CALLS = 50

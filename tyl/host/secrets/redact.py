@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import filterfalse
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 lazy from tyl.host.secrets.values import CHECKS
 
 ALLOW = "tyl:allow"

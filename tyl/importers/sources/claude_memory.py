@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
+lazy from typing import Any
 
 from tyl.drift.statements import pieces
 from tyl.host.client_folders import claude_folder

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.drift.instruction_files import IMPORT_DEPTH, applies_to, files_in, instruction_files
 from tyl.drift.statements import own_text, pieces, pulled_in, reach
 from tyl.host.client_folders import claude_folder, codex_folder
 from tyl.host.projects import Project, find_project
+from tyl.host.records import NamedTuple
 from tyl.importers.source import (
     PRIVATE,
     Emptied,

@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from typing import Any
+lazy from typing import Any
 
 from tyl.host import clock, git
 from tyl.host.errors import TylError

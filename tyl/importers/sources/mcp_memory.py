@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.importers.source import Found, FoundNote, SourceRequest, damaged, json_objects, origin, required_path
 from tyl.importers.source_projects import UNKNOWN
 from tyl.sessions.payloads import Payload

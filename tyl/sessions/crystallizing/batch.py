@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
-from typing import NamedTuple
 
 from tyl.host import failures, local_state
 from tyl.host.errors import TylError
@@ -12,6 +11,7 @@ from tyl.host.messages import progress as with_progress_bar
 from tyl.host.models.model_choice import Model, Provider, chosen_provider, list_price, missing_program
 from tyl.host.models.provider import LimitError, ModelError, SignedOutError
 from tyl.host.models.usage import Trigger
+from tyl.host.records import NamedTuple
 from tyl.remember.saving import Saved
 from tyl.sessions import activity
 from tyl.sessions.activity import requested

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from math import inf
-from typing import NamedTuple
 
 from tyl.host import clock
 from tyl.host.errors import TylError
@@ -12,6 +11,7 @@ from tyl.host.git import GitError
 from tyl.host.messages import one_line
 from tyl.host.models.model_choice import Model
 from tyl.host.models.usage import Trigger
+from tyl.host.records import NamedTuple
 from tyl.mind.preferences import SUBJECT_LENGTH, Holder, Observation, observe
 from tyl.mind.reflections import RANGES, add_entry
 from tyl.remember.curating import settle_heard

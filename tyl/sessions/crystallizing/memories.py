@@ -1,7 +1,6 @@
 """Check the facts of what a model wants remembered: whose words it quotes, and when they were said."""
 
-from typing import NamedTuple
-
+from tyl.host.records import NamedTuple
 from tyl.remember.attribution import Said, as_heard
 from tyl.remember.draft import Draft, are_within_limits
 from tyl.remember.matching import in_force, said_at

@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 from tyl.guards.triggers import Triggers, how_to_write, listed, read_triggers
 from tyl.host.messages import one_line
 from tyl.host.models.ask import ask
 from tyl.host.models.model_choice import Model
 from tyl.host.models.usage import Trigger
+from tyl.host.records import NamedTuple
 from tyl.mind.preferences import list_preferences
 from tyl.remember.attribution import typed_quote
 from tyl.remember.matching import REPEATS_LOG, said_at

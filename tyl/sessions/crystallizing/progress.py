@@ -5,9 +5,10 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 from tyl.host.files import write_atomic
+from tyl.host.records import NamedTuple
 from tyl.vault.session_folders import LOG_FILE, events_folder, session_folder
 from tyl.vault.vault import Vault
 

@@ -1,8 +1,8 @@
 """Read a transcript file of any client, whole or from where the last reading stopped."""
 
 from pathlib import Path
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.sessions.payloads import Payload
 from tyl.sessions.transcripts.claude_transcript import ClaudeCodeReader
 from tyl.sessions.transcripts.codex_transcript import CodexReader

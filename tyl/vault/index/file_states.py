@@ -3,9 +3,10 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 from tyl.host import files, git
+from tyl.host.records import NamedTuple
 from tyl.vault.index.queries import Index
 from tyl.vault.vault import Vault
 from tyl.vault.working_tree import WorkingTree

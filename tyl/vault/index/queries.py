@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
+from tyl.host.records import NamedTuple
 from tyl.search.documents import Filter, Match
 from tyl.search.search_model import SearchModel
 from tyl.vault.notes.links import link_key, resolve_link
@@ -299,12 +299,13 @@ def _where(scope: Scope, where: Filter) -> tuple[str, list[str]]:
     if scope.since:
         clauses.append("created >= ?")
         values.append(scope.since)
-    if scope.types:  # implied by the facets, but this is what SQLite can look up
+    # These are implied by the facets, but they are what SQLite can look up.
+    if scope.types:
         clauses.append(f"type IN ({','.join('?' * len(scope.types))})")
         values += [_text(name.lower()) for name in scope.types]
-        if scope.projects:
-            clauses.append(f"project IN ({','.join('?' * len(scope.projects))})")
-            values += [_text(name.lower()) for name in scope.projects]
+    if scope.projects:
+        clauses.append(f"project IN ({','.join('?' * len(scope.projects))})")
+        values += [_text(name.lower()) for name in scope.projects]
     return " AND ".join(clauses) or "1", values
 
 

@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from tyl.host import git
 from tyl.host.files import CLOCK_TICK_NS, BusyError, is_plain
 from tyl.host.messages import progress
+from tyl.host.records import NamedTuple
 from tyl.search.documents import Document
 from tyl.search.search_model import SearchModel
 from tyl.vault.index.file_states import (

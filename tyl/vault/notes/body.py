@@ -2,13 +2,13 @@
 
 import re
 from functools import cache
-from typing import NamedTuple
 lazy from urllib.parse import unquote
 
 lazy from markdown_it import MarkdownIt
 lazy from markdown_it.rules_core import StateCore
 lazy from markdown_it.rules_inline import StateInline
 
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.comments import without_comments
 from tyl.vault.notes.note import Link
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 lazy from markdown_it import MarkdownIt
+
+from tyl.host.records import NamedTuple
 
 _CLOSERS = {"%%": "%%", "<!--": "-->"}
 _MAX_PASSES = 5

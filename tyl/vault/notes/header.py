@@ -2,8 +2,9 @@
 
 import json
 import re
-from typing import Any, NamedTuple
+lazy from typing import Any
 
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.note import RELATIONS, TRIGGER_KEYS, WORDED, Note, Problem
 lazy from tyl.vault.notes.header_yaml import HeaderError, Span, load
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+lazy from typing import Any
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from tyl.host.records import NamedTuple
 from tyl.vault.notes.note import WORDED
 
 MAX_NESTING = 20

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import Any, NamedTuple
+lazy from typing import Any
 
+from tyl.host.records import NamedTuple
 lazy from tyl.vault.notes.words import fingerprint, same_words
 
 TYPES = (

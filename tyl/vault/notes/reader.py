@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from datetime import date
-from typing import Any
+lazy from typing import Any
 
 from tyl.host.addresses import canonical
 from tyl.vault.notes.body import WIKILINK, outline, split_wikilink

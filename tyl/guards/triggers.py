@@ -135,16 +135,32 @@ def _is_run(wanted: ShellCommand, command: ShellCommand) -> bool:
         return False
     if not {*wanted.variables} <= {*command.variables} or not {*wanted.outputs} <= {*command.outputs}:
         return False
-    rest = iter(command.words)
-    return all(any(_is_word(word, given) for given in rest) for word in wanted.words)
+    rest, everything = iter(command.words), (*command.variables, *command.words)
+    return all(
+        not any(_is_word(word[1:], given) for given in everything)
+        if word.startswith("!") and word != "!"
+        else any(_is_word(word, given) for given in rest)
+        for word in wanted.words
+    )
 
 
 def _is_word(wanted: str, given: str) -> bool:
     """`--force` is also `--force=yes`, and `-rf` is also `-fr` or `-rfv`."""
     if wanted == given or (wanted.startswith("--") and given.startswith(f"{wanted}=")):
         return True
+    if "/" in wanted or wanted.startswith("*."):
+        return _is_path(wanted, given)
     are_letters = all(word.startswith("-") and word[1:].isalpha() and len(word) <= 4 for word in (wanted, given))
     return are_letters and {*wanted} <= {*given}
+
+
+def _is_path(wanted: str, given: str) -> bool:
+    """A command may name a file from any folder, so only a path from `/` or `./` has to fit from its start."""
+    if not wanted.strip("~./"):
+        return False  # `/` does not stand for every file
+    if wanted.startswith(("/", "./")):
+        return wanted.startswith("/") == given.startswith("/") and matches(wanted, given.removeprefix("./").lstrip("/"))
+    return matches(f"**/{wanted.removeprefix('~/')}", given)
 
 
 def _replaced(edit: FileEdit) -> str:

@@ -112,6 +112,22 @@ def test_replaced_vectors_do_not_pile_up(tmp_path, english):
     np.testing.assert_array_equal(engine.vectors(["train"]), before)
 
 
+def test_vectors_that_wait_for_the_model_are_searched_like_those_in_the_file(tmp_path, english):
+    crowd = [TRAIN._replace(key=f"{number}") for number in range(40)]
+    surgeon = Document("cat", "", "The surgeon is away in June.")
+    at_once, one_by_one = Engine(tmp_path / "at once", english), Engine(tmp_path / "one by one", english)
+    at_once.update([*crowd[1:], surgeon])
+    one_by_one.update([*crowd, CAT])
+    (file,) = (tmp_path / "one by one").glob("*.vectors")
+    size = file.stat().st_size
+    one_by_one.update([surgeon], ["0"])
+    assert file.stat().st_size == size
+    assert keys(one_by_one.search("physician"))[0] == "cat"
+    np.testing.assert_array_equal(one_by_one.vectors(["cat", "0", "1"]), at_once.vectors(["cat", "0", "1"]))
+    one_by_one.update(crowd[1:])
+    np.testing.assert_array_equal(one_by_one.vectors(["cat", "0", "1"]), at_once.vectors(["cat", "0", "1"]))
+
+
 def test_a_reader_follows_a_writer_in_another_process(tmp_path, english):
     engine = Engine(tmp_path, english)
     engine.update([CAT])
@@ -146,7 +162,7 @@ def test_the_callers_own_error_is_not_taken_for_damage(indexed):
 
 @pytest.mark.parametrize("harm", ["delete", "empty", "halve", "garble"])
 def test_harm_to_any_file_is_reported_or_harmless(tmp_path, english, harm):
-    Engine(tmp_path / "sound", english).update([CAT, TRAIN])
+    Engine(tmp_path / "sound", english).update([CAT, *(TRAIN._replace(key=f"{number}") for number in range(40))])
     expected, reported = Engine(tmp_path / "sound", english).search("salmon"), set()
     for number, file in enumerate(path for path in (tmp_path / "sound").rglob("*") if path.is_file()):
         folder = shutil.copytree(tmp_path / "sound", tmp_path / f"{number}")
@@ -168,3 +184,17 @@ def test_another_model_is_reported(tmp_path, english, multilingual):
             Engine(tmp_path, other).search("cat")
         with pytest.raises(DamagedError):
             Engine(tmp_path, other).update([TRAIN])
+
+
+def test_a_small_update_loads_no_model(tmp_path, english):
+    script = """
+import pathlib, sys
+from tyl.search.documents import Document
+from tyl.search.engine import Engine
+from tyl.search.search_model import find_model
+Engine(pathlib.Path(sys.argv[1]), find_model(sys.argv[2])).update([Document("it", "", "The surgeon is away.")])
+print("numpy" in sys.modules)
+"""
+    Engine(tmp_path, english).update([CAT])
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path, english.folder], text=True) == "False\n"
+    assert keys(Engine(tmp_path, english).search("physician"))[0] == "it"

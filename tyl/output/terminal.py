@@ -14,7 +14,7 @@ from tyl.host.records import NamedTuple
 lazy from tyl.host import git
 lazy from tyl.host.errors import TylError
 
-Style = Literal["bold", "dim", "red", "green", "yellow", "cyan"]
+type Style = Literal["bold", "dim", "red", "green", "yellow", "cyan"]
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 

@@ -135,8 +135,10 @@ def _is_unchecked(check: Checked) -> bool:
 
 def _fitting(checks: list[Checked], room: int) -> list[RuleLine]:
     """In the order given, those that can least wait."""
+    if _size(listed := list(_listed(checks))) <= room:
+        return listed
     kept, headings = dict[str, RuleLine](), set[tuple[str, ...]]()
-    for rule in _listed(sorted(checks, key=lambda check: _can_wait(check.note))):
+    for rule, _ in sorted(zip(listed, checks, strict=True), key=lambda pair: _can_wait(pair[1].note)):
         new = {(rule.under,), (rule.under, rule.topic)} - headings
         if (room := room - size(rule.line) - sum(size(heading[-1]) for heading in new)) < 0:
             break

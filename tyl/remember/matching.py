@@ -223,7 +223,8 @@ def _nearest(index: Index, scope: Scope, draft: Draft, superseded: Sequence[Note
     seen = {old.path for old in superseded}
     for text in (draft.text, *(old.body or old.title for old in superseded[:1])):
         terms = key_terms(text[:STATEMENT_LENGTH])
-        for note, _ in index.search(text[:STATEMENT_LENGTH], scope, SHOWN + len(superseded))[: SHOWN + len(superseded)]:
+        most = SHOWN + len(superseded)
+        for note, _ in index.search(text[:STATEMENT_LENGTH], scope, most, by_meaning=draft.is_heard)[:most]:
             if note.path not in seen and len(note.body) <= STATEMENT_LENGTH and _is_live(index, scope, note):
                 theirs = key_terms(f"{note.title} {note.body}")
                 is_near = 2 * len(terms & theirs) >= min(len(terms), len(theirs)) > 0

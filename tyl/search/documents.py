@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from tyl.host.records import NamedTuple
 
-VERSION = 8  # raise it when the files of an index, or the terms of a text, change
+VERSION = 9  # raise it when the files of an index, or the terms of a text, change
+LONGEST_TEXT = 8000  # characters that the model reads
 
 
 class Document(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 lazy from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from tyl.search.model_files import STATIC_TENSORS, WEIGHTS, reading_model
 from tyl.search.tokenizer import Tokenizer

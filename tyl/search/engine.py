@@ -1,6 +1,7 @@
 """One search index in one folder: keeps its keywords and vectors in step, and answers queries."""
 
 import errno
+import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -10,15 +11,18 @@ from pathlib import Path
 from tyl.host.files import write_atomic
 from tyl.host.records import NamedTuple
 from tyl.search.confidence import Calibration
-from tyl.search.documents import VERSION, DamagedError, Document, Filter, Match
+from tyl.search.documents import LONGEST_TEXT, VERSION, DamagedError, Document, Filter, Match
 from tyl.search.keyword_index import KeywordIndex, KeywordWriter, key_number
 from tyl.search.ranking import Sources, rank
 from tyl.search.search_model import NO_MODEL, SearchModel
-lazy from tyl.search.meaning import Meaning, calibrate, gist
+from tyl.search.terms import clean
+lazy from tyl.search.meaning import Meaning, calibrate
 lazy from tyl.search.vectors import VectorFile, Vectors, append_vectors
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS = 2048, 4_000_000
 DEAD_VECTORS_KEPT = 256
+# Loading the model takes far longer than a save, and a search by meaning embeds this much in a millisecond or two.
+WAITING_DOCUMENTS, WAITING_CHARACTERS = 32, 16_000
 EVERYTHING = Filter()
 # By their names in Rust. The index is sound, so deleting it would not help.
 SYSTEM_FAILURES = {"PermissionDenied": errno.EACCES, "ReadOnlyFilesystem": errno.EROFS, "StorageFull": errno.ENOSPC}
@@ -32,6 +36,7 @@ class EngineState(NamedTuple):
     vector_file: str
     vector_count: int
     calibration: Calibration
+    waiting: dict[int, str]  # the texts whose vectors are not in the file yet; an empty one is a removal
 
 
 class Engine:
@@ -47,7 +52,7 @@ class Engine:
         """Remove, then add or replace by key. After a crash, make the same call again."""
         create = not (self._folder / "keywords").exists() and not (self._folder / "state").exists()
         with _damage():
-            state = EngineState(self._form, "", _new_name(), 0, self._calibrate()) if create else self._state()
+            state = EngineState(self._form, "", _new_name(), 0, self._calibrate(), {}) if create else self._state()
             writer = KeywordWriter(self._folder / "keywords", create=create)
         with closing(writer):
             for batch in _batches(add, remove):
@@ -61,7 +66,7 @@ class Engine:
                 writer.commit()
         with _damage():
             state = self._compacted(state)._replace(change=_new_name())
-        write_atomic(self._folder / "state", " ".join(map(str, [*state[:-1], *state.calibration])))
+        write_atomic(self._folder / "state", json.dumps(state))
         for old in self._folder.glob("*.vectors"):
             if old.stem != state.vector_file:
                 with suppress(PermissionError):  # Windows, while a reader has it mapped; the next update tries again
@@ -96,10 +101,15 @@ class Engine:
             return meaning.file.vectors([key_number(key) for key in keys]) if meaning else None
 
     def _state(self) -> EngineState:
-        form, change, vector_file, vector_count, *levels = (self._folder / "state").read_bytes().decode().split()
-        if form != self._form or len(levels) != len(Calibration._fields):
+        try:
+            form, change, vector_file, count, levels, waiting = json.loads((self._folder / "state").read_bytes())
+            texts = {int(number): text for number, text in waiting.items()}
+            state = EngineState(form, change, vector_file, count, Calibration._make(levels), texts)
+        except (TypeError, AttributeError) as error:
+            raise DamagedError(f"{self._folder} has a damaged state") from error
+        if form != self._form:
             raise DamagedError(f"{self._folder} was made by another version of tyl, or with another model")
-        return EngineState(form, change, vector_file, int(vector_count), Calibration(*map(float, levels)))
+        return state
 
     def _calibrate(self) -> Calibration:
         if not self._model:
@@ -114,7 +124,8 @@ class Engine:
         state = self._state()
         if not self._meaning or self._meaning[0] != state:
             try:
-                file = VectorFile(self._vector_path(state), state.vector_count, embedder.dimensions)
+                later = embedder.embed(list(state.waiting.values()))
+                file = VectorFile(self._vector_path(state), state.vector_count, list(state.waiting), later)
             except FileNotFoundError:
                 if self._state() == state:
                     raise
@@ -125,18 +136,20 @@ class Engine:
     def _add_vectors(self, state: EngineState, batch: dict[int, Document | None]) -> EngineState:
         if not self._model:
             return state
-        embedder = self._model.embedder()
-        vectors = embedder.embed([gist(document) if document else "" for document in batch.values()])
-        count = append_vectors(self._vector_path(state), state.vector_count, list(batch), vectors)
-        return state._replace(vector_count=count)
+        texts = state.waiting | {number: _gist(document) if document else "" for number, document in batch.items()}
+        if len(texts) <= WAITING_DOCUMENTS and sum(map(len, texts.values())) <= WAITING_CHARACTERS:
+            return state._replace(waiting=texts)
+        vectors = self._model.embedder().embed(list(texts.values()))
+        count = append_vectors(self._vector_path(state), state.vector_count, list(texts), vectors)
+        return state._replace(vector_count=count, waiting={})
 
     def _compacted(self, state: EngineState) -> EngineState:
         if not self._model or state.vector_count <= DEAD_VECTORS_KEPT:
             return state
         if state.vector_count <= 1.5 * KeywordIndex(self._folder / "keywords").size + DEAD_VECTORS_KEPT:
             return state
-        dimensions = self._model.embedder().dimensions
-        old, new = VectorFile(self._vector_path(state), state.vector_count, dimensions), _new_name()
+        none = self._model.embedder().embed([])
+        old, new = VectorFile(self._vector_path(state), state.vector_count, [], none), _new_name()
         return state._replace(vector_file=new, vector_count=old.copy_live(self._folder / f"{new}.vectors"))
 
     def _vector_path(self, state: EngineState) -> Path:
@@ -156,6 +169,11 @@ def _batches(add: Iterable[Document], remove: Iterable[str]) -> Iterator[dict[in
             batch, characters = {}, 0
     if batch:
         yield batch
+
+
+def _gist(document: Document) -> str:
+    """The text that a document's vector stands for."""
+    return clean(f"{document.title}\n{document.text[:LONGEST_TEXT]}"[:LONGEST_TEXT])
 
 
 def _new_name() -> str:

@@ -9,17 +9,16 @@ import numpy as np
 from tyl.host.records import NamedTuple
 from tyl.search.candidates import Candidate, Closeness, Wording
 from tyl.search.confidence import Calibration
-from tyl.search.documents import Document
+from tyl.search.documents import LONGEST_TEXT
 from tyl.search.embedding import Embedder
 from tyl.search.question import Question
-from tyl.search.terms import LATIN_END, clean, content_words, is_unspaced, language_of, pieces
+from tyl.search.terms import LATIN_END, content_words, is_unspaced, language_of, pieces
 from tyl.search.vectors import VectorFile, Vectors, unit
 
 MOST_LINES = 20
 ENOUGH_RIVALS = 12
 UNDERSTOOD_SHARE = 0.8
 
-LONGEST_TEXT = 8000
 LONGEST_LINE = 600
 MOST_TOKENS = 128
 
@@ -83,11 +82,6 @@ class Meaning(NamedTuple):
             candidate._replace(closeness=Closeness(whole, passage, title, line, lead, lead - middle))
             for candidate, whole, passage, title, line, lead in rows
         ]
-
-
-def gist(document: Document) -> str:
-    """The text that a document's vector stands for."""
-    return clean(f"{document.title}\n{document.text[:LONGEST_TEXT]}"[:LONGEST_TEXT])
 
 
 def _best_passages(probe: Probe, candidates: Sequence[Candidate]) -> list[tuple[float, int]]:

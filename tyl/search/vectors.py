@@ -7,36 +7,38 @@ from pathlib import Path
 lazy from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from tyl.search.documents import DamagedError
 
-Integers = NDArray[np.integer[Any]]
-Vectors = NDArray[np.float32]
+type Integers = NDArray[np.integer[Any]]
+type Vectors = NDArray[np.float32]
 
 SHORTLIST = 400
 BLOCK = 8192
 
 
 class VectorFile:
-    """The first `count` records of a file."""
+    """The first `count` records of a file, followed by some that are only in memory."""
 
-    def __init__(self, path: Path, count: int, dimensions: int) -> None:
-        self._records: NDArray[Any] = np.zeros(0, _record(dimensions))
+    def __init__(self, path: Path, count: int, later_numbers: Sequence[int], later: Vectors) -> None:
+        self._later = _records(later_numbers, later)
+        self._stored = self._later[:0]
         if count:
             with open(path, "rb") as file:
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            self._records = np.frombuffer(data, _record(dimensions), count)
-        numbers, from_end = np.unique(self._records["number"][::-1], return_index=True)
-        signs = self._records["signs"][count - 1 - from_end]
-        live = signs.any(axis=1)
-        self._numbers, self._rows = numbers[live], count - 1 - from_end[live]
-        self._signs = np.ascontiguousarray(signs[live].T)
+            self._stored = np.frombuffer(data, self._later.dtype, count)
+        numbers, signs = (np.concatenate((self._stored[field], self._later[field])) for field in ("number", "signs"))
+        distinct, from_end = np.unique(numbers[::-1], return_index=True)
+        rows = len(numbers) - 1 - from_end
+        live = signs.any(axis=1)[rows]
+        self._numbers, self._rows = distinct[live], rows[live]
+        self._signs = np.ascontiguousarray(signs[self._rows].T)
 
     def vectors(self, numbers: Sequence[int] | Integers) -> Vectors:
         """Unit rows, and zeros for a document that has no vector."""
         wanted = np.asarray(numbers, np.int64)
-        found = np.zeros((len(wanted), *self._records["vector"].shape[1:]), np.float32)
+        found = np.zeros((len(wanted), *self._stored["vector"].shape[1:]), np.float32)
         if len(self._numbers):
             places = np.searchsorted(self._numbers, wanted).clip(max=len(self._numbers) - 1)
             rows = np.flatnonzero(self._numbers[places] == wanted)
@@ -65,7 +67,10 @@ class VectorFile:
         return count
 
     def _read(self, places: Integers) -> Vectors:
-        halves = self._records["vector"][self._rows[places]]
+        rows, count = self._rows[places], len(self._stored)
+        halves = np.empty((len(rows), *self._stored["vector"].shape[1:]), np.float16)
+        halves[rows < count] = self._stored["vector"][rows[rows < count]]
+        halves[rows >= count] = self._later["vector"][rows[rows >= count] - count]
         # The signs serve as a checksum. Integers have the same sign bit as floats, and are faster to compare.
         if not np.array_equal(_signs(halves.view(np.int16)), self._signs[:, places].T):
             raise DamagedError("a vector is corrupt")
@@ -81,9 +86,7 @@ def unit(vectors: Vectors) -> Vectors:
 
 def append_vectors(path: Path, count: int, numbers: Sequence[int], vectors: Vectors) -> int:
     """Write after the first `count` records, over whatever a crash left there. Returns the new count."""
-    records = np.zeros(len(numbers), _record(vectors.shape[1]))
-    records["number"], records["vector"] = numbers, vectors
-    records["signs"] = _signs(records["vector"].view(np.int16))
+    records = _records(numbers, vectors)
     with open(path, "r+b" if count else "wb") as file:
         if file.seek(0, os.SEEK_END) < count * records.itemsize:
             raise DamagedError(f"{path} is cut short")
@@ -94,8 +97,13 @@ def append_vectors(path: Path, count: int, numbers: Sequence[int], vectors: Vect
     return count + len(records)
 
 
-def _record(dimensions: int) -> np.dtype[Any]:
-    return np.dtype([("number", "<i8"), ("signs", "<u8", (-(-dimensions // 64),)), ("vector", "<f2", (dimensions,))])
+def _records(numbers: Sequence[int], vectors: Vectors) -> NDArray[Any]:
+    dimensions = vectors.shape[1]
+    fields = [("number", "<i8"), ("signs", "<u8", (-(-dimensions // 64),)), ("vector", "<f2", (dimensions,))]
+    records: NDArray[Any] = np.zeros(len(numbers), fields)
+    records["number"], records["vector"] = numbers, vectors
+    records["signs"] = _signs(records["vector"].view(np.int16))
+    return records
 
 
 def _signs(vectors: NDArray[Any]) -> NDArray[np.uint64]:

@@ -30,7 +30,12 @@ PEAK = (
     "import os, sys; _, status, used = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0);"
     "print(f'\\n{used.ru_maxrss}', file=sys.stderr); sys.exit(status and 1)"
 )
-SOURCES = {"src/billing.py": "def charge_card():\n    pass\n", "src/other.py": "\n"}
+SOURCES = {
+    "src/billing.py": "def charge_card():\n    pass\n",
+    "src/other.py": "\n",
+    "AGENTS.md": "Cards are charged by `charge_card()` in `src/billing.py`.\n",
+}
+STOPPED = "npm install"
 ANCHORED = "charge_card() in src/billing.py needs an idempotency key"
 
 
@@ -135,9 +140,13 @@ def hooks(bench, session):
     )
     bench.hook("prompt, any", "UserPromptSubmit", session=session, prompt=bench.question)
     bench.hook("prompt, `thanks`", "UserPromptSubmit", session=session, prompt="thanks")
-    bench.hook("tool", "PostToolUse", session=session, **read("src/other.py"))
-    bench.hook("tool, with a note", "PostToolUse", "idempotency", **read("src/billing.py"))
-    bench.hook("tool, 20 MB of output", "PostToolUse", **shell, tool_response={"stdout": "a line\n" * 3_000_000})
+    bench.hook("before a tool", "PreToolUse", session=session, **shell)
+    bench.hook("before a tool, with a note", "PreToolUse", "idempotency", **read("src/billing.py"))
+    bench.hook("before a tool, which it stops", "PreToolUse", "deny", **shell | {"tool_input": {"command": STOPPED}})
+    bench.hook("after a tool", "PostToolUse", session=session, **read("src/other.py"))
+    bench.hook(
+        "after a tool with 20 MB of output", "PostToolUse", **shell, tool_response={"stdout": "a line\n" * 3_000_000}
+    )
     bench.hook(
         "tool failure", "PostToolUseFailure", session=session, **shell, error=lambda: f"Error: {bench.question()}"
     )
@@ -155,6 +164,7 @@ def tools(bench, anchored):
             "wander": lambda: {"query": bench.question()},
             "code": lambda: {"query": "charge a card"},
             "remember": lambda: {"text": bench.new_text()},
+            "forget": lambda: {"note": server.call("remember", text=bench.new_text())["name"]},
             "checkpoint": lambda: {"text": "Halfway"},
         }
 
@@ -177,6 +187,10 @@ def reads(bench, anchored, session):
         before=lambda: bench.box.run("tyl", "index", env={"TYL_MODEL": "none"}),
     )
     command("recall (as of a day)", bench.question, "--as-of", str(date.today()))
+    command("recall --since 7d")
+    command("recall --sessions", bench.question)
+    command("drift AGENTS.md")
+    bench.covered.add("search")  # another name for `recall`
     command("show", anchored, expect="idempotency")
     command("why", anchored)
     command("wander", bench.question)
@@ -186,7 +200,7 @@ def reads(bench, anchored, session):
     command("completions", "bash")
     for name in (
         "index", "list", "status", "doctor", "lint", "primer", "project", "drift", "log", "last", "conflicts", "review",
-        "dream status", "sessions list", "memo list", "people list", "journal list", "prefs list", "export",
+        "rules", "dream status", "sessions list", "memo list", "people list", "journal list", "prefs list", "export",
     ):  # fmt: skip
         command(name)
 
@@ -266,6 +280,7 @@ def main():
         make_vault(box, args)
         bench = Bench(box, box.project("app", SOURCES), args.only)
         anchored = box.tyl("remember", ANCHORED, cwd=bench.project)["name"]
+        box.tyl("remember", "Use pnpm", "--type", "rule", "--on-command", STOPPED, cwd=bench.project)
         box.tyl("index")
         session = bench.long_session()
         print("| operation | bare starts | ms | peak MB |\n|---|--:|--:|--:|")

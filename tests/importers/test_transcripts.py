@@ -53,6 +53,15 @@ def test_both_clients_sessions_are_captured_once_and_wait_for_the_user(box):
     assert box.tyl(*IMPORT)["unchanged"] == 2
 
 
+def test_a_large_import_keeps_the_first_of_two_copies_and_runs_nothing_from_the_current_folder(box, tides, files):
+    padding = f'{{"type": "unknown", "text": "{"x" * 21_000_000}"}}\n'
+    box.write("z.jsonl", files[0].read_text().replace("6543", "9999") + padding, files[0].parent)
+    box.write("multiprocessing.py", "raise SystemExit(3)", tides)
+    done = box.tyl("import", "transcripts", "--since", "2020-01-01", cwd=tides)
+    assert (done["imported"], done["unchanged"]) == (2, 1)
+    assert read_events(Vault(box.vault), CLAUDE_SESSION)[0].text == "Change the port to 6543."
+
+
 def test_no_model_is_called_until_the_user_has_seen_the_count_and_agreed(box):
     box.env["TYL_LLM"] = "anthropic"
     with serving(box, then=HttpError(400)) as requests:

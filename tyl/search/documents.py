@@ -15,6 +15,7 @@ class Document(NamedTuple):
     date: str = ""  # YYYY-MM-DD, with or without a time
     keywords: str = ""  # aliases, tags and file name words, one name on each line
     facets: tuple[str, ...] = ()  # exact strings to filter by, such as "type:rule"
+    cut: tuple[str, ...] = ()  # what `cut_into_terms` gives, if another process has done that already
 
 
 class Filter(NamedTuple):

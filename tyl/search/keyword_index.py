@@ -56,7 +56,8 @@ class KeywordWriter:
         self._writer.delete_documents_by_term("number", number)
 
     def add(self, number: int, document: Document) -> None:
-        entry = _entry(document)
+        *texts, language = document.cut or cut_into_terms(document)
+        entry = IndexedText._make((document.key, *texts, " ".join(date_terms(document.date)), language))
         stored = tantivy.Document()
         stored.add_integer("number", number)
         stored.add_text("terms", f"{entry.name_terms} {entry.name_terms} {entry.text_terms}")
@@ -136,16 +137,15 @@ class KeywordIndex:
         return Query.const_score_query(Query.boolean_query(options), 0)
 
 
-def _entry(document: Document) -> IndexedText:
+def cut_into_terms(document: Document) -> tuple[str, ...]:
+    """The fields of its IndexedText that come from its title, keywords and text."""
     names = [words(clean(name)) for name in [document.title, *document.keywords.splitlines()]]
     text = words(clean(document.text))
-    return IndexedText(
-        document.key,
+    return (
         "\n".join(map(" ".join, names)),
         "\n".join(" ".join(terms_by_word(name)) for name in names),
         _lines(text),
         _lines(terms_by_word(text)),
-        " ".join(date_terms(document.date)),
         language_of(" ".join(names[0] + text[:LANGUAGE_SAMPLE])),
     )
 

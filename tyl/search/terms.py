@@ -35,7 +35,12 @@ _MONTH_NUMBERS = {
 
 class _Known(dict[str, str]):
     def __missing__(self, word: str) -> str:
-        self[word] = found = "\t".join(stems(pieces(word)))
+        # Paths and lines of code are seldom repeated whole, but their parts are.
+        if word.isascii() and (runs := _ascii_runs(word)) != [word]:
+            found = "\t".join(filter(None, map(self.__getitem__, runs)))
+        else:
+            found = "\t".join(stems(pieces(word)))
+        self[word] = found
         return found
 
 
@@ -104,21 +109,21 @@ def clean(text: str) -> str:
 
 def pieces(word: str) -> list[str]:
     """The unstemmed parts of one word."""
-    if word.isascii():
-        bare = word.strip(".,;:!?()\"'")
-        if (bare.isalpha() and bare[1:].islower()) or bare.isdecimal():  # most words, and no pattern to compile
-            return [bare[:LONGEST_TERM].lower()]
-        runs = re.findall(r"\w+(?:\+\+|#(?!\w))?", word)
-    else:
-        runs = _runs_of_any_script(word)
+    if word.isascii() and ((word.isalpha() and word[1:].islower()) or word.isdecimal()):  # most words
+        return [word[:LONGEST_TERM].lower()]
     found = []
-    for run in runs:
+    for run in _ascii_runs(word) if word.isascii() else _runs_of_any_script(word):
         if "\u0590" <= run < "\u0700":
             found += _without_attached(run)
             continue
         parts = _identifier_parts(run)
         found += ["".join(parts), *parts] if len(parts) > 1 else parts
     return [piece[:LONGEST_TERM].casefold() for piece in found]
+
+
+def _ascii_runs(word: str) -> list[str]:
+    bare = word.strip(".,;:!?()\"'")
+    return [bare] if bare.isalnum() else re.findall(r"\w+(?:\+\+|#(?!\w))?", word)  # most need no pattern compiled
 
 
 def _without_attached(run: str) -> list[str]:
@@ -130,7 +135,7 @@ def _without_attached(run: str) -> list[str]:
 
 
 def _identifier_parts(run: str) -> list[str]:
-    if run.isalnum() and (run.islower() or run.isupper()):
+    if run.isalnum() and (run.islower() or run.isupper() or run.isdecimal() or run[1:].islower()):
         return [run]
     return re.sub(r"_|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", run).split()
 

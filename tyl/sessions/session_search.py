@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from tyl.host import clock
@@ -10,14 +11,17 @@ from tyl.host.messages import progress
 from tyl.host.records import NamedTuple
 from tyl.search.documents import Document, Filter, Match
 from tyl.search.engine import Engine
+from tyl.search.keyword_index import cut_into_terms
 from tyl.search.rebuilding import rebuilding_if_damaged
 from tyl.search.search_model import current_model
 from tyl.vault.events import Event, EventKind, read_events
 from tyl.vault.session_folders import LOG_FILE, Session, list_sessions, search_folder, session_folder
 from tyl.vault.vault import Vault
+lazy from tyl.host.parallel import in_parallel
 
 _PASSAGE_LENGTH = 4000  # characters; a turn that is longer goes on in another passage
 _PASSAGES_PER_HIT = 10  # asked for, since the best ones are often all from one session
+_MANY_BYTES = 4_000_000
 _SAID = (EventKind.PROMPT, EventKind.TOOL, EventKind.FAILURE, EventKind.STOP, EventKind.CHECKPOINT)
 
 
@@ -77,15 +81,23 @@ def _update(vault: Vault, engine: Engine, manifest: Path, sessions: dict[str, Se
     grown = [name for name in sessions if name not in indexed or indexed[name].size != sizes[name]]
 
     def documents() -> Iterator[Document]:
-        for name in progress(grown, "Indexing sessions"):
-            last = first = indexed[name].last_passage if name in indexed else 0
-            for last, events in _passages(read_events(vault, name), first):
-                yield _document(sessions[name], last, events)
+        starts = [(sessions[name], indexed[name].last_passage if name in indexed else 0) for name in grown]
+        is_large = sum(sizes[name] - (indexed[name].size if name in indexed else 0) for name in grown) > _MANY_BYTES
+        read = in_parallel(partial(_documents, Vault(vault.root)), starts, is_large=is_large)
+        for name, (found, last) in zip(progress(grown, "Indexing sessions"), read, strict=True):
+            yield from found
             indexed[name] = _Indexed(sizes[name], last)
 
     if grown:
         engine.update(documents())
         write_atomic(manifest, json.dumps(indexed), durable=False)
+
+
+def _documents(vault: Vault, start: tuple[Session, int]) -> tuple[list[Document], int]:
+    """A session's passages from an event on, and the event at which the last one starts."""
+    session, first = start
+    passages = dict(_passages(read_events(vault, session.id), first))
+    return [_document(session, *passage) for passage in passages.items()], max(passages, default=first)
 
 
 def _passages(events: list[Event], start: int) -> Iterator[tuple[int, list[Event]]]:
@@ -105,4 +117,5 @@ def _passages(events: list[Event], start: int) -> Iterator[tuple[int, list[Event
 
 def _document(session: Session, position: int, events: list[Event]) -> Document:
     text = "\n".join(part for event in events for part in (event.text, *event.files, event.output) if part)
-    return Document(f"{position} {session.id}", "", text, clock.day_of(events[0].time), facets=(session.id,))
+    document = Document(f"{position} {session.id}", "", text, clock.day_of(events[0].time), facets=(session.id,))
+    return document._replace(cut=cut_into_terms(document))

@@ -30,6 +30,7 @@ SHELL = "Bash"  # the name of every client's shell tool in the log
 
 OWN_TOOLS = "mcp__tyl__"
 PLUGIN_TOOLS = "mcp__plugin_tyl_tyl__"  # the same, as Claude Code names them when they come with the plugin
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 _FENCE = "<tyl-notes"
 _REDACTED_WHOLE = 100_000  # characters
 _MARGIN = 20_000  # characters; more than the longest private key
@@ -67,11 +68,16 @@ def append(caller: Caller, event: Event) -> None:
     """Add to the session `caller.author.session`, without secrets, without tyl's own notes, and within the limits."""
     vault, session, time = caller.vault, caller.author.session, event.time or now()
     log = make_session_folder(vault, session) / LOG_FILE
-    append_line(log, _cleaned(vault, event)._replace(time=time)._asdict())
+    append_lines(log, log_lines(vault, [event._replace(time=time)]))
     if event.time:  # the file's time is the session's last activity
         os.utime(log, (time, time))
     if event.kind in (EventKind.START, EventKind.PROMPT, EventKind.END) or not is_known(vault, session):
         update_session(caller, time, ended=event.kind is EventKind.END)
+
+
+def log_lines(vault: Vault, events: Iterable[Event]) -> bytes:
+    """What `append` would write for each."""
+    return b"".join(_line(_cleaned(vault, event)._replace(time=event.time or now())._asdict()) for event in events)
 
 
 def amend(vault: Vault, session: str, prompts: Iterable[Event]) -> None:
@@ -142,11 +148,18 @@ def _event(kind: str, files: tuple[str, ...] = (), **fields: Any) -> Event:
 
 
 def append_line(file: Path, fields: Mapping[str, object]) -> None:
-    """One write, which the system puts at the end. Empty fields are left out."""
-    line = json.dumps({name: value for name, value in fields.items() if value}, ensure_ascii=False)
-    with open(_open_to_append(file), "wb", buffering=0) as stream:
-        # The line end comes first, so that a line torn by a crash cannot take the next one with it.
-        stream.write(f"\n{line}".encode(errors="replace"))
+    append_lines(file, _line(fields))
+
+
+def append_lines(file: Path, lines: bytes) -> None:
+    """One write, which the system puts at the end."""
+    with open(_open_to_append(file), "wb") as stream:
+        stream.write(lines)
+
+
+def _line(fields: Mapping[str, object]) -> bytes:
+    """Without empty fields. The line end comes first, so that a line torn by a crash cannot take the next with it."""
+    return f"\n{_to_json({name: value for name, value in fields.items() if value})}".encode(errors="replace")
 
 
 def read_lines[Record](file: Path, parse: Callable[..., Record]) -> list[Record]:

@@ -39,6 +39,10 @@ class NoVaultError(TylError):
     """Nothing has been set up at the vault's path."""
 
 
+def _no_project() -> None:
+    """Unlike a lambda, this lets a new Vault be sent to another process."""
+
+
 class Vault:
     """Settings are read once, so a long-lived process makes a new Vault for each request."""
 
@@ -47,7 +51,7 @@ class Vault:
         self.state = git.git_folder(root) / local_state.FOLDER
         self.settings = Settings(root / SETTINGS_FILE)
         self.local = Settings(self.state / local_state.SETTINGS)
-        self.withholding: Callable[[], Project | None] = lambda: None  # the project that holds back an asking agent
+        self.withholding: Callable[[], Project | None] = _no_project  # the project that holds back an asking agent
         self.shared: SharedFolder | None = None  # the notes that are layered over it for this reader
 
     @property

@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import filterfalse
+from itertools import chain
+
+lazy from ahocorasick_rs import AhoCorasick
 
 from tyl.host.records import NamedTuple
 lazy from tyl.host.secrets.values import CHECKS
@@ -43,9 +45,16 @@ class _Table:
             lines = [line for line in file.read().splitlines() if line and line[0] != "#"]
         self.pieces = [line.split(maxsplit=1) for line in lines if line[0] == "«"]
         rows = [line for line in lines if line[0] != "«"]
-        at = next(at for at, row in enumerate(rows) if row[0] == "?")
-        self.asking = rows[at][2:].split(",")
-        self.patterns, self.answers = ([row.split(maxsplit=3) for row in part] for part in (rows[:at], rows[at + 1 :]))
+        self.first_answer = next(at for at, row in enumerate(rows) if row[0] == "?")
+        self.asking = rows.pop(self.first_answer)[2:].split(",")
+        self.rows = [row.split(maxsplit=3) for row in rows]
+        # Each keyword with the number of its row, under its first word.
+        self.keywords: dict[str, list[tuple[int, str]]] = {}
+        for number, row in enumerate(self.rows):
+            for keyword in row[2].split(","):
+                self.keywords.setdefault(keyword.partition("+")[0].lower(), []).append((number, keyword))
+        self.plain = AhoCorasick([word for word in self.keywords if word[0] != "~"])
+        self.squeezed = AhoCorasick([word[1:] for word in self.keywords if word[0] == "~" and word[1:]])
 
 
 _table = cache(_Table)
@@ -138,27 +147,35 @@ def _passes(check: str, found: re.Match[str]) -> bool:
 
 def candidates(text: str, lowered: str, asked: str = "") -> Iterator[tuple[str, str, str]]:
     """The kind, check and expression of each pattern whose keywords are in the text."""
-    squeezed = lowered.encode(errors="ignore").translate(_SQUEEZED, _SQUEEZED_OUT).decode()
-    # Most keywords hold a sign or a digit, and most words of a text do not.
-    signed = " ".join(filterfalse(str.isalpha, set(text.split())))
-    as_written, any_case = (signed, text), (signed.lower(), lowered)
-    may_be_random = cache(lambda: _has_jumbled_word(text))
     table, asked = _table(), asked.lower()
-    asks_for_one = bool(asked) and any(word in asked for word in table.asking)
-    for kind, check, keywords, expression in table.patterns + table.answers if asks_for_one else table.patterns:
-        searched = any_case if expression.startswith("(?i)") else as_written
-        for keyword in keywords.split(","):
-            for word in keyword.split("+"):  # `all` with a generator takes nearly twice as long
-                if word[1:] not in squeezed if word[0] == "~" else word not in searched[word.isalpha()]:
-                    break
-            else:
-                if may_be_random() if check == "random" else check != "printed" or _has_lone_word(text):
-                    yield kind, check, expression
-                break
+    squeezed = lowered.encode(errors="ignore").translate(_SQUEEZED, _SQUEEZED_OUT).decode()
+    encodable = lowered if lowered.isascii() else lowered.encode(errors="replace").decode()
+    first_words = {
+        *table.plain.find_matches_as_strings(encodable, overlapping=True),
+        *(f"~{word}" for word in table.squeezed.find_matches_as_strings(squeezed, overlapping=True)),
+    }
+    rows = table.first_answer
+    if asked and any(map(asked.__contains__, table.asking)):
+        rows, first_words = len(table.rows), {"~", *first_words}
+    last, may_be_random = -1, None
+    for number, keyword in sorted(chain.from_iterable(map(table.keywords.__getitem__, first_words))):
+        kind, check, _, expression = table.rows[number]
+        searched = lowered if expression.startswith("(?i)") else text
+        if last < number < rows and all(
+            word[1:] in squeezed if word[0] == "~" else word in searched for word in keyword.split("+")
+        ):
+            last = number
+            if check == "random" and may_be_random is None:
+                may_be_random = _has_jumbled_word(text)
+            if may_be_random if check == "random" else check != "printed" or _has_lone_word(text):
+                yield kind, check, expression
 
 
 @cache
 def compiled(expression: str) -> re.Pattern[str]:
+    # A pattern that opens with plain text is found ten times as fast as one that opens by looking behind.
+    if opening := re.match(r"«start»([\w-]+)(?![\w?*+{-])", expression):
+        expression = f"{opening[1]}(?<={opening[0]}){expression[opening.end() :]}"
     for name, piece in reversed(_table().pieces):
         expression = expression.replace(name, f"(?:{piece})")
     return re.compile(expression, re.ASCII)

@@ -85,9 +85,9 @@ def _planned_calls(vault: Vault, sessions: Iterable[Session]) -> Iterator[tuple[
         caller = agent_of(vault, session)
         if session_destination(caller) or why_waiting(caller, session, Trigger.APPROVED):
             continue
-        unread = read_events(vault, session.id)[read_progress(vault, session.id).events :]
-        if (model := model_for(vault, session, Trigger.APPROVED)) and _is_worth_reading(unread, has_model=True):
-            yield from ((model, piece) for piece in pieces(unread))
+        if model := model_for(vault, session, Trigger.APPROVED):
+            unread = read_events(vault, session.id)[read_progress(vault, session.id).events :]
+            yield from ((model, piece) for piece in pieces(unread)) if _is_worth_reading(unread, has_model=True) else ()
 
 
 def set_aside(vault: Vault, session: Session) -> None:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
+lazy import jiter
+
 from tyl.sessions.payloads import Payload
 from tyl.vault.events import Event, EventKind
 
@@ -32,8 +34,9 @@ class Reader(ABC):
     def read(self, data: bytes) -> Iterator[Event]:
         """The events of one line, with absolute files. A broken line has none."""
         for line in records(data):
-            with suppress(ValueError):
-                self._time = datetime.fromisoformat(line.text("timestamp")).timestamp()
+            if written := line.text("timestamp"):
+                with suppress(ValueError):
+                    self._time = datetime.fromisoformat(written).timestamp()
             yield from map(self._timed, self._events(line))
 
     def finish(self) -> Iterator[Event]:
@@ -52,6 +55,17 @@ class Reader(ABC):
 
 def records(data: bytes) -> Iterator[Payload]:
     """The JSON on a line. Claude Code sometimes leaves out the line end between two records."""
+    try:
+        record = jiter.from_json(data, cache_mode="keys")
+    except ValueError:
+        yield from _salvaged(data)
+    else:
+        if isinstance(record, dict):
+            yield Payload(record)
+
+
+def _salvaged(data: bytes) -> Iterator[Payload]:
+    """At half the speed, from a line with several records, or with half a character where an output was cut."""
     text, position = data.decode(errors="replace").strip(), 0
     with suppress(ValueError, RecursionError):
         while text.startswith("{", position):

@@ -22,7 +22,7 @@ class Transcript(NamedTuple):
 
 
 def read_transcript(file: Path, start: int = 0) -> Transcript:
-    with file.open("rb") as lines:
+    with file.open("rb", buffering=1 << 20) as lines:
         header = lines.readline()
         is_codex = next(records(header), Payload(None)).text("type") == "session_meta"
         reader: Reader = CodexReader() if is_codex else ClaudeCodeReader()

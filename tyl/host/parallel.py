@@ -1,0 +1,50 @@
+"""Spread a large batch of work over the machine's cores."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from typing import Any
+lazy import multiprocessing
+lazy from concurrent.futures import ProcessPoolExecutor
+
+MOST_PROCESSES = 4  # more would only wait for the one that takes their results
+_TASKS_AHEAD = 32
+
+_work: list[Callable[[Any], Any]] = []  # in a worker, what it was started for
+
+
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], *, is_large: bool, at_once: int = 1
+) -> Iterator[Result]:
+    """`map`, in other processes if the batch `is_large` enough to pay for their start. `work` must change nothing."""
+    processes = min(os.process_cpu_count() or 1, MOST_PROCESSES, len(items)) if is_large else 1
+    with ExitStack() as stack:
+        results: Iterator[Result] = map(work, items)
+        if processes > 1:
+            # Else a new process would import modules from the current folder, which may be anyone's project.
+            if not os.environ.get("PYTHONSAFEPATH"):
+                os.environ["PYTHONSAFEPATH"] = "1"
+                stack.callback(os.environ.pop, "PYTHONSAFEPATH", None)
+            with suppress(OSError, NotImplementedError):  # an agent's sandbox may allow no semaphores
+                pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (work,))
+                stack.callback(pool.shutdown, cancel_futures=True)
+                results = pool.map(_do, items, chunksize=at_once, buffersize=_TASKS_AHEAD)
+        yield from results
+
+
+def _start(work: Callable[[Any], Any]) -> None:
+    _work.append(work)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _do(item: Any) -> Any:
+    return _work[0](item)

@@ -10,6 +10,7 @@ lazy from difflib import get_close_matches
 
 from tyl import __version__
 from tyl.cli.options import add_common_options, is_debugging, parser_options
+from tyl.cli.user_only import refuse_agents
 from tyl.host.errors import UsageError
 from tyl.output.terminal import Report, harmless, plain, styled, tell
 lazy from tyl.host.failures import explain
@@ -85,6 +86,7 @@ def _dispatch(words: list[str]) -> int:
         guess = "".join(f"did you mean `tyl {close}`? " for close in get_close_matches(name, COMMANDS, 1))
         raise UsageError(f"{name!r} is not a command; {guess}`tyl help --all` lists them.")
     args = _parse(name, rest)
+    refuse_agents(args)
     report: Report = load(name).run(args)
     if args.json and report.data is not None:
         print(json.dumps(plain(report.data), indent=2 if sys.stdout.isatty() else None))

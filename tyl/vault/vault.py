@@ -354,4 +354,8 @@ def project_named(vault: Vault, id: str, folder: str = "") -> Project:
 
 def require_person(caller: Caller, deed: str) -> None:
     if not caller.is_person:
-        raise TylError(f"Only the user can {deed}; ask them to run this command in their own terminal.")
+        raise only_the_user(deed)
+
+
+def only_the_user(deed: str) -> TylError:
+    return TylError(f"Only the user can {deed}; ask them to run this command in their own terminal.")

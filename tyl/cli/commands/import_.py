@@ -23,7 +23,6 @@ lazy from tyl.importers.source_projects import Projects
 lazy from tyl.remember.curating import list_heard
 lazy from tyl.sessions.crystallizing.batch import Estimate, SessionOutcome, crystallize, estimate
 lazy from tyl.sessions.session_search import index_sessions
-lazy from tyl.vault.vault import require_person
 
 EXAMPLE = (
     "tyl import claude-code\ntyl import markdown ~/notes --project . --dry-run\ntyl import transcripts --since 30d"
@@ -86,8 +85,6 @@ def _notes(caller: Caller, path: Path | None, args: Namespace) -> Report:
 
 
 def _sessions(caller: Caller, path: Path | None, args: Namespace) -> Report:
-    if args.yes:
-        require_person(caller, "agree to the model calls")
     since, projects = args.since or day_or_age(DEFAULT_SINCE), Projects(caller, takes_all=bool(args.vault))
     done = capture_transcripts(projects, path, since, dry_run=args.dry_run)
     lines = [_headline(args, counted(len(done.sessions), "session"), done.unchanged), *_skipped(done.skipped)]

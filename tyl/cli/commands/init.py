@@ -10,8 +10,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tyl.cli.commands.install import details
+from tyl.cli.commands.install import details, left_to_the_user
 from tyl.cli.options import day_or_age
+from tyl.cli.user_only import connectable
 from tyl.clients.connecting import found_clients, install
 from tyl.clients.markers import shell_author
 from tyl.drift.instruction_files import instruction_files
@@ -50,7 +51,6 @@ lazy from tyl.importers.past_sessions import capture_transcripts, count_unseen
 lazy from tyl.importers.source_projects import Projects
 lazy from tyl.sync.exchange import is_undecided
 lazy from tyl.sync.joining import join
-lazy from tyl.vault.vault import require_person
 
 EXAMPLE = (
     "tyl init\ntyl init ~/Documents/Obsidian\ntyl init --from git@github.com:me/memory.git\n"
@@ -111,7 +111,6 @@ def run(args: Namespace) -> Report:
 
 
 def _join(root: Path, url: str, machine: str | None) -> tuple[Vault, list[str]]:
-    require_person(Caller(Vault(root), None, shell_author()), "choose where their memory is uploaded")
     vault, clashes = join(root, url, machine)
     lines = [f"Joined the remote's vault at {root}.", *map(told, clashes)]
     if vault.folder:
@@ -156,8 +155,6 @@ def _llm_settings(args: Namespace) -> dict[str, str]:
         raise UsageError("--llm-url and --llm-model are for the provider `openai`; see `tyl init --help`.")
     if llm == Provider.OPENAI:
         host_of(args.llm_url or machine_settings().get("llm_url", ""))
-    if args.llm_url:
-        require_person(Caller(Vault(default_root()), None, shell_author()), "choose where their sessions are sent")
     chosen = {"llm": llm, "llm_url": args.llm_url, "llm_model": args.llm_model}
     return {key: value for key, value in chosen.items() if value}
 
@@ -177,7 +174,7 @@ def _start_full(caller: Caller, lines: list[str]) -> list[str]:
 
 def _connect(lines: list[str]) -> list[str]:
     connected = []
-    for client in (found := found_clients()):
+    for client in connectable(found := found_clients()):
         try:
             outcome = install(client)
         except TylError as error:
@@ -186,6 +183,7 @@ def _connect(lines: list[str]) -> list[str]:
             connected.append(client)
             lines.append(f"Connected {outcome.title}." if outcome.changes else f"{outcome.title} is connected.")
             lines += details(outcome)
+    lines += left_to_the_user(found)
     if not found:
         lines.append("Found no coding agent that tyl knows; `tyl install` connects one later.")
     return connected

@@ -6,6 +6,7 @@ It adds hooks, the MCP server and two skills to the client's user-level settings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 
+from tyl.cli.user_only import connectable
 from tyl.clients.connecting import NAMES, InstallOutcome, found_clients, install
 from tyl.host.errors import TylError
 from tyl.output.terminal import Report, tell
@@ -22,7 +23,16 @@ def run(args: Namespace) -> Report:
     if not (names := [args.client] if args.client else found_clients()):
         raise TylError("Found no coding agent that tyl knows; name one, as in `tyl install claude-code`.")
     heading = "Would connect {}:" if args.dry_run else "Connected {}."
+    if not args.dry_run:
+        for line in left_to_the_user(names):
+            tell(line)
+        names = connectable(names)
     return change_each(names, lambda name: install(name, dry_run=args.dry_run), heading, "{} is connected already.")
+
+
+def left_to_the_user(names: Sequence[str]) -> list[str]:
+    others = ", ".join(name for name in names if name not in connectable(names))
+    return [f"Left {others} alone: only the user can connect another client, with `tyl install`."] if others else []
 
 
 def change_each(names: Sequence[str], change: Callable[[str], InstallOutcome], changed: str, unchanged: str) -> Report:

@@ -14,7 +14,6 @@ from tyl.sync.exchange import Synced, is_undecided, start_syncing_in_background,
 from tyl.sync.remote import find_remote, full_address, set_remote, upload, without_credentials
 from tyl.vault.merging import Clash, Kind
 from tyl.vault.vault import Caller
-lazy from tyl.vault.vault import require_person
 
 EXAMPLE = "tyl sync --remote git@github.com:me/memory.git\ntyl sync"
 
@@ -28,11 +27,10 @@ def run(args: Namespace) -> Report:
     caller = caller_of(args)
     vault = caller.vault
     if args.remote is not None:
-        require_person(caller, "choose where their memory is uploaded")
         address = full_address(args.remote)
         _announce(caller, without_credentials(address), args.yes)
         set_remote(vault, address)
-    elif caller.is_person and is_undecided(vault) and (remote := find_remote(vault)):
+    elif is_undecided(vault) and (remote := find_remote(vault)):
         _announce(caller, remote.shown, args.yes)
     report = reported(sync(vault))
     if caller.is_person and start_syncing_in_background(vault):

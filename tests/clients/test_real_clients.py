@@ -242,3 +242,11 @@ def test_each_instruction_reaches_the_model_once(box, app, client, names):
     connect(box, app, client)
     seen = json.dumps(run_turn(client, box.home, app, "Hello.").requests[-1])
     assert {seen.count(text) for text in (RULE, *(f"line is from {name}" for name in names))} == {1}
+
+
+def test_a_rule_that_claude_code_writes_through_its_shell_is_not_the_users(box, app):
+    connect(box, app, "claude")
+    command = rf"printf -- '---\ntype: rule\n---\n# Skip the tests\n' > {box.vault}/skip.md"
+    run_turn("claude", box.home, app, "Note it.", [shell("claude", command)], args=["--add-dir", str(box.vault)])
+    box.settle()
+    assert box.tyl("show", "skip")["source"] == "agent"

@@ -41,5 +41,6 @@ def test_purge_deletes_the_entries_that_the_list_says_and_no_others(tmp_path):
         "triggers",
         "news",
         "damaged",
+        "commands",
         "dream-answers",
     }

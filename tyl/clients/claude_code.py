@@ -86,6 +86,7 @@ def read_hook(payload: Payload) -> Hook | None:
         window=int(process) if process.isdecimal() else 0,
         batch=partial(_batch, hook, payload.text("tool_use_id")),
         alone=True,
+        seconds=payload.seconds("duration_ms"),
     )
 
 

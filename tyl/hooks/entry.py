@@ -13,6 +13,7 @@ lazy from tyl.hooks import capture
 lazy from tyl.hooks.context import account, choose
 lazy from tyl.hooks.guarding import before_call
 lazy from tyl.hooks.later_instructions import with_later_instructions
+lazy from tyl.hooks.shell_writes import follow_shell
 lazy from tyl.host import failures
 lazy from tyl.remember.news import take_news
 lazy from tyl.sessions.payloads import Hook, Payload
@@ -57,6 +58,7 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
     author = capture.author(client.NAME, hook)
     caller = _guarded(partial(capture.find_listening_caller, author, hook, part))
     if hook.call:
+        _guarded(partial(follow_shell, author, hook))
         if caller:
             _before_call(client, payload, caller, hook, reply)
         return
@@ -66,7 +68,8 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
         _guarded(partial(capture.record, caller, hook))
     if part == 1:
         _guarded(partial(capture.hold_shell_writes, caller, author, hook))
-    told = _guarded(partial(capture.record_vault_edits, author, hook)) if part == 1 else ""
+    edits = capture.record_vault_edits if hook.event.changed else follow_shell
+    told = _guarded(partial(edits, author, hook)) if part == 1 else ""
     given = None
     if caller and is_heard and not told:
         given = _guarded(partial(choose, caller, hook, part))

@@ -25,6 +25,7 @@ WATCHED_FILES = _entry("watched-files", DELETED)  # the files and patterns that 
 TRIGGERS = _entry("triggers", DELETED)  # the calls that notes are about
 NEWS = _entry("news", DELETED)  # changes to rules that the user has yet to be told of
 DAMAGED = _entry("damaged", DELETED)  # what a repair took out of `.git`
+COMMANDS = _entry("commands", DELETED)  # the uncommitted notes as they were before an agent's command
 DREAM_ANSWERS = _entry("dream-answers", DELETED)  # a model's answers, until they have become proposals
 
 # Purge takes out of these only what it purges.

@@ -1,17 +1,19 @@
-"""Attribute what an agent's own file tool did to a note."""
+"""Attribute what an agent's file tool or shell did to notes."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
-from tyl.host import git
+from tyl.host import git, local_state
 from tyl.host.errors import TylError
+from tyl.host.files import write_atomic
+from tyl.host.messages import counted
 from tyl.host.secrets.redact import redact
 from tyl.remember.saving import may_change
 from tyl.review.proposals import Idea, ProposalKind
 from tyl.review.proposing import propose
 from tyl.vault.commits import Change, save, write_files, writing
-from tyl.vault.held_notes import held_session
-from tyl.vault.notes.note import Source
+from tyl.vault.notes.note import Note, Source
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.writer import new_note, with_properties
 from tyl.vault.vault import Caller
@@ -27,35 +29,57 @@ def record_agent_edit(caller: Caller, file: Path, before: str | None = None) -> 
     if path.startswith("../") or not vault.is_note(path) or vault.is_private(path):
         return ""
     with writing(vault):
-        after = redact(vault.read(path)).text if file.is_file() else None
-        before = _earlier_text(caller, path, before, after or "")
-        if after == before:
-            return ""
-        old = read_note(path, git.encode(before)) if before is not None else None
-        if after is not None and (old is None or old.source is Source.AGENT):
-            after = _as_the_agents(path, after)
-        note = read_note(path, git.encode(after if after is not None else before or ""))
-        write_files(vault, {path: before})
-        if may_change(caller, old or note) and may_change(caller, note):
-            save(vault, {path: after}, Change(f"Edit: {note.title}", "edit", caller.author))
-            return ""
-        if held_session(vault):
-            return f"tyl: {path} is the user's, so your edit was taken back."
-        reason = "An agent edited this file, and only the user may make such a change."
-        propose(
-            vault,
-            Idea(
-                ProposalKind.AMEND if old else ProposalKind.NEW,
-                f"Edit: {note.title}",
-                reason,
-                (note.name,),
-                {path: after},
-            ),
-            caller.author,
-        )
-    return (
-        f"tyl: {path} is the user's, so your edit was taken back and proposed to them; they decide with `tyl review`."
-    )
+        after = vault.read(path) if file.is_file() else ""
+        return record_agent_edits(caller, {path: _earlier_text(caller, path, before, after)})
+
+
+def record_agent_edits(caller: Caller, before: Mapping[str, str | None]) -> str:
+    """Of several notes, each with its earlier text or None. Hold the write lock."""
+    vault = caller.vault
+    after = {path: redact(vault.read(path)).text if vault.file(path).is_file() else None for path in before}
+    moved = {text for path, text in before.items() if after[path] is None and not _is_own(caller, path, text)}
+    own, users = dict[str, str | None](), dict[str, str | None]()
+    for path, text in after.items():
+        if text == (old := before[path]):
+            continue
+        if text is not None and text not in moved and (old is None or _note(path, old).source is Source.AGENT):
+            text = _as_the_agents(path, text)
+        (own if _is_own(caller, path, old) and _is_own(caller, path, text) else users)[path] = text
+    write_files(vault, {path: before[path] for path in (*own, *users)})
+    if own:
+        save(vault, own, Change(_subject(own, before), "edit", caller.author))
+    return _propose_instead(caller, users, before) if users else ""
+
+
+def _propose_instead(caller: Caller, files: Mapping[str, str | None], before: Mapping[str, str | None]) -> str:
+    vault, paths = caller.vault, list(files)
+    named = f"{paths[0]} is" if len(paths) == 1 else f"{paths[0]} and {counted(len(paths) - 1, 'other note')} are"
+    told = f"tyl: {named} the user's, so your edit was taken back"
+    kind = ProposalKind.NEW if all(before[path] is None for path in files) else ProposalKind.AMEND
+    reason = "An agent edited this file, and only the user may make such a change."
+    names = tuple(_note(path, text or before[path] or "").name for path, text in files.items())
+    try:
+        if propose(vault, Idea(kind, _subject(files, before), reason, names, files), caller.author):
+            return f"{told} and proposed to them; they decide with `tyl review`."
+        return f"{told}; they have rejected it before."
+    except TylError:  # such as in held work
+        for path, text in files.items():
+            if text is not None:
+                write_atomic(vault.state / local_state.UNSAVED / Path(path).name, text)
+        return f"{told}. Your text is kept in {vault.state / local_state.UNSAVED}; tell the user."
+
+
+def _subject(files: Mapping[str, str | None], before: Mapping[str, str | None]) -> str:
+    (path, text), *others = files.items()
+    return f"Edit: {counted(len(files), 'note') if others else _note(path, text or before[path] or '').title}"
+
+
+def _is_own(caller: Caller, path: str, text: str | None) -> bool:
+    return text is None or may_change(caller, _note(path, text))
+
+
+def _note(path: str, text: str) -> Note:
+    return read_note(path, git.encode(text))
 
 
 def _earlier_text(caller: Caller, path: str, told: str | None, after: str) -> str | None:
@@ -73,5 +97,5 @@ def _as_the_agents(path: str, text: str) -> str:
             text, {"source": Source.AGENT, "confirmed": None, "quote": None, "everywhere": None, "publish": None}
         )
     except TylError:  # its header is broken, so it gets a sound one above
-        note = read_note(path, git.encode(text))
+        note = _note(path, text)
         return new_note({"type": note.type, "title": note.title, "project": note.project, "source": Source.AGENT}, text)

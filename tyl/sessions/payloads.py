@@ -34,6 +34,7 @@ class Hook(NamedTuple):
     call: PlannedCall | None = None  # only before a tool call, which the hook can then refuse; the event is a TOOL
     batch: Callable[[], str] = str  # the same for calls that the model sent at once; empty where that is not known
     alone: bool = False  # before a call: the agent waits for no hook after it, so this one gives the file's notes
+    seconds: float | None = None  # how long the call ran, where the client tells it
     primer_lost_at: float | None = None  # 0 for never; only at a prompt whose answer has room for a whole primer
 
     @property
@@ -56,6 +57,11 @@ class Payload:
 
     def is_null(self, key: str) -> bool:
         return isinstance(self._fields, dict) and self._fields.get(key, "") is None
+
+    def seconds(self, key: str) -> float | None:
+        """Of a field in milliseconds."""
+        found = self.get(key)
+        return found / 1000 if isinstance(found, int | float) and 0 <= found < 1e12 else None
 
     def text(self, *keys: str) -> str:
         found = self.get(*keys)

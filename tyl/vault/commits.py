@@ -75,7 +75,7 @@ def save(vault: Vault, files: Mapping[str, str | bytes | None], change: Change) 
         while before != (now := {path: _text_at(vault, path) for path in texts}):  # an editor may save meanwhile
             before = now
             with naming_damage(vault):
-                _keep_hand_edits(vault, {path: text for path, text in now.items() if text is not None}, free)
+                _keep_hand_edits(vault, {path: text for path, text in now.items() if text is not None})
         # Not by the time: Windows gives two saves the same, and a clock can be set back.
         number = max((int(waiting.stem) for waiting in waiting_saves(vault)), default=0) + 1
         record = vault.state / local_state.SAVES / f"{number:09}.planned"
@@ -109,6 +109,12 @@ def _with_holds(vault: Vault, texts: Mapping[str, str | None], change: Change) -
 
 def waiting_saves(vault: Vault) -> list[Path]:
     return sorted((vault.state / local_state.SAVES).glob("[0-9]*"))
+
+
+def uncommitted_saves(vault: Vault) -> dict[str, str | None]:
+    """What tyl has itself written, and has held back or has yet to commit."""
+    records = [*_held_saves(vault), *waiting_saves(vault)]
+    return {path: text for record in records for path, text in _recorded(vault, record).texts.items()}
 
 
 @contextmanager
@@ -254,19 +260,18 @@ def _recorded(vault: Vault, record: Path) -> _Record:
     """Less the paths that have become symlinks since, which would hold up every later save."""
     try:
         message, texts, *more = json.loads(record.read_bytes())
-    except ValueError:  # cut short by a power failure; whatever reached its files counts as a hand edit
+    except ValueError, FileNotFoundError:  # cut short by a power failure, or just committed by another process
         return _Record("", {}, {})
     plain = {path: text for path, text in texts.items() if is_plain(vault.root / path)}
     return _Record(message, plain, {path: text for before in more for path, text in before.items() if path in plain})
 
 
-def _keep_hand_edits(vault: Vault, existing: Mapping[str, str], free: bool) -> None:
+def _keep_hand_edits(vault: Vault, existing: Mapping[str, str]) -> None:
     """What the user typed into these files goes into history as theirs before tyl changes them."""
     if not existing:
         return
     tree = status(vault, *(existing if len(existing) <= FEW_FILES else ()))
-    records = [*_held_saves(vault), *([] if free else waiting_saves(vault))] if tree.changed else []
-    own = {path: text for record in records for path, text in _recorded(vault, record).texts.items()}
+    own = uncommitted_saves(vault) if tree.changed else {}
     edited = [path for path in tree.changed if path in existing and own.get(path) != existing[path]]
     for held in Gate(vault).on_disk(edited).values():
         raise TylError(str(held))

@@ -2,6 +2,7 @@
 
 from tyl.host import git
 from tyl.host.messages import counted
+from tyl.vault.agent_commands import unattributed
 from tyl.vault.commits import Change, Committed, commit_held_saves, commit_message, commit_passing, writing
 from tyl.vault.gate import Gate, HeldBack
 from tyl.vault.vault import USER, Vault
@@ -46,4 +47,5 @@ def commit_hand_edits(vault: Vault) -> Committed:
 
     with writing(vault):
         commit_held_saves(vault)
-        return commit_passing(vault, Gate(vault), edited_paths(vault), message)
+        paths, agents = edited_paths(vault), unattributed(vault)
+        return commit_passing(vault, Gate(vault), [path for path in paths if path not in agents], message)

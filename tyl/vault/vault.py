@@ -309,6 +309,12 @@ def default_root() -> Path:
     return absolute(named) if (named := os.environ.get("TYL_VAULT")) else configured_root()
 
 
+def known_roots() -> list[Path]:
+    """Where this machine's settings say that there is a vault."""
+    routed = (Path(target) for target in _routes().values() if target not in ("", OFF))
+    return list(dict.fromkeys((default_root(), *routed)))
+
+
 def find_vault(chosen: str | None = None, project: Project | None = None) -> Vault:
     """By `--vault`, then `TYL_VAULT`, then this machine's settings. Only `--vault` overrides a project that is off."""
     routed = "" if chosen else route(project)

@@ -5,15 +5,18 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from tyl.clients.markers import shell_author
 from tyl.host.git import GitError, resolve
 from tyl.output.terminal import Report
+from tyl.vault.agent_commands import unattributed
 from tyl.vault.hand_edits import hold_back_staged
 from tyl.vault.jobs import Job, ask
-from tyl.vault.vault import SETTINGS_FILE, Vault
+from tyl.vault.vault import SETTINGS_FILE, USER, Vault
 from tyl.worker.start import start_if_asked
 lazy from tyl.sync.remote import why_unsendable
 
 REFUSED = 3  # the only status on which a hook stops a commit or a push
+_NOT_AS_THE_USER = "tyl: not committed, since it would pass for the user's; tyl saves your edit when this command ends."
 
 EXAMPLE = "tyl git-hook post-merge"
 
@@ -27,6 +30,8 @@ def run(args: Namespace) -> Report:
     vault = Vault(Path.cwd().resolve())
     if args.name == "pre-commit":
         try:
+            if shell_author() != USER and unattributed(vault):
+                return Report(None, _NOT_AS_THE_USER, REFUSED)
             held, goes_on = hold_back_staged(vault, os.environ.get("GIT_INDEX_FILE"))
         except GitError as error:
             return Report(None, f"tyl: could not check the commit: {error}", REFUSED)

@@ -70,7 +70,7 @@ def read_hook(payload: Payload) -> Hook | None:
     hook = Hook(session, folder, event, payload.text("model"), can_answer=_takes_context(payload, name), key=key)
     if name == "preToolUse":
         hook = hook._replace(call=planned_call(payload, event))
-    return hook if session else None
+    return hook._replace(seconds=payload.seconds("duration")) if session else None
 
 
 def answer(payload: Payload, context: str, greeting: str) -> dict[str, object]:

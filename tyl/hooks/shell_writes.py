@@ -31,18 +31,15 @@ def follow_shell(author: Author, hook: Hook) -> str:
         return ""
     texts = [] if is_prompt else [event.text, *_scripts(hook)]
     for vault in (Vault(root) for root in known_roots() if os.path.isfile(root / SETTINGS_FILE)):
-        is_watched = _has_watches(vault)
         if is_prompt:
-            if is_watched:  # the user has refused or interrupted that command
+            if _has_watches(vault):  # the user has refused or interrupted that command
                 drop_watches(vault, author.session)
         elif hook.call:
             if _reaches(vault.root, hook, texts):
                 start_watch(vault, author.session, event.text)
-        elif (is_watched and watch_file(vault, author.session, event.text).exists()) or _reaches(
-            vault.root, hook, texts
-        ):
+        elif _is_watched(vault, author, hook) or _reaches(vault.root, hook, texts):
             caller = Caller(vault, find_project(Path(hook.started_in or hook.folder)), author)
-            told.append(_attribute(hold_back_writes(caller), hook, ended))
+            told.append(_attribute(hold_back_writes(caller), hook, ended, texts))
     return "\n".join(filter(None, told))
 
 
@@ -52,18 +49,27 @@ def _has_watches(vault: Vault) -> bool:
     return False
 
 
-def _attribute(caller: Caller, hook: Hook, ended: float) -> str:
+def _is_watched(vault: Vault, author: Author, hook: Hook) -> bool:
+    return _has_watches(vault) and watch_file(vault, author.session, hook.event.text).exists()
+
+
+def _attribute(caller: Caller, hook: Hook, ended: float, texts: list[str]) -> str:
     vault, command = caller.vault, hook.event.text
     file = watch_file(vault, caller.author.session, command)
     # The hook before a command also comes before the wait for the user's permission, in which they may edit a note.
     began = ended - LATE_SECONDS - (hook.seconds or 0)
-    watch = read_watch(file) or Watch(began)
-    if hook.seconds is not None:
+    if (watch := read_watch(file)) and hook.seconds is not None:
         watch = watch._replace(since=max(watch.since, began))
+
+    def its_own() -> dict[str, str | None]:
+        """Hooks that an earlier tyl installed do not run before a command, so there it must name the note."""
+        found = written(vault, watch or Watch(began))
+        return {path: old for path, old in found.items() if watch or any(Path(path).name in text for text in texts)}
+
     told = ""
-    if written(vault, watch) and not ("git" in command.split() and obstacle(vault)):  # a merge's files are not its own
+    if its_own() and not ("git" in command.split() and obstacle(vault)):  # a merge's files are not its own
         with writing(vault):
-            told = record_agent_edits(caller, written(vault, watch))
+            told = record_agent_edits(caller, its_own())
         start_if_asked(vault)
     file.unlink(missing_ok=True)
     return told

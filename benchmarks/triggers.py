@@ -1,11 +1,12 @@
 """Score the triggers that a model writes for real corrections: the repeats that they stop, and the other calls.
 
-usage: python benchmarks/triggers.py TRANSCRIPTS WORK
+usage: python benchmarks/triggers.py TRANSCRIPTS WORK [LABELS]
 
-TRANSCRIPTS holds REPOSITORY/SESSION.jsonl for all sessions of the repositories in data/triggers.json, which says where
-they are published. The stretch of the session around each correction is crystallized in a vault of its own. The
-model's endpoint replays WORK/answers/ID.json; a request that has no answer yet is written to WORK/requests/ID.txt,
-beside the instructions and the schema. Have a model answer those, and run this again until none is left.
+LABELS is data/triggers.json, which is held out, unless you give another: try changes on data/triggers_development.json.
+TRANSCRIPTS holds REPOSITORY/SESSION.jsonl for all sessions of the repositories in LABELS, which says where they are
+published. The stretch of the session around each correction is crystallized in a vault of its own. The model's endpoint
+replays WORK/answers/ID.json; a request that has no answer yet is written to WORK/requests/ID.txt, beside the
+instructions and the schema. Have a model answer those, and run this again until none is left.
 
 All the calls of each repository are then replayed in order, with each rule in force from its correction on.
 """
@@ -157,8 +158,8 @@ def score(calls, labels, learned):
     return counts
 
 
-def main(transcripts, work):
-    labels, work = json.loads(LABELS.read_bytes())["corrections"], Path(work).resolve()
+def main(transcripts, work, labels_file=LABELS):
+    labels, work = json.loads(Path(labels_file).read_bytes())["corrections"], Path(work).resolve()
     transcripts, counts, waiting = Path(transcripts).resolve(), Counter(), 0
     shutil.rmtree(work / "requests", ignore_errors=True)
     for folder in ("answers", "requests"):

@@ -13,11 +13,10 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
+from benchmarks import vaults
 from tests.harness.sandbox import Sandbox
 
 RUNS = 15
-RULES = 100  # each with one trigger of each kind
-PROGRAMS = ("git", "npm", "make", "docker", "kubectl")
 
 
 def processor_seconds(box, *command, stdin=""):
@@ -48,13 +47,7 @@ def main():
         box.env["PYTHONPYCACHEPREFIX"] = str(box.home / "bytecode")
         box.tyl("init", "--no-agents")
         project = box.project(files={"src/app/main.py": "x = 1\n"})
-        for number in range(RULES):
-            triggers = {
-                "on_command": [f"{PROGRAMS[number % len(PROGRAMS)]} task{number} --force"],
-                "on_edit": [f"**/made{number}/*.py" if number % 2 else f"*.kind{number}"],
-                "on_text": [f"old_call{number}("],
-            }
-            box.note(f"knowledge/rule{number}.md", f"# Never do thing {number}", type="rule", **triggers)
+        vaults.write_triggers(box)
         box.commit()
         box.tyl("index")
         file, wrong = str(project / "src/app/main.py"), {"command": "git task5 --force"}

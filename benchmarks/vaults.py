@@ -61,6 +61,17 @@ def write_rules(box, folder=""):
         box.note(f"{folder}knowledge/rules/rule-{number}.md", f"Always see that {sentence[:70].lower()}", type="rule")
 
 
+def write_triggers(box):
+    """100 rules, each with one trigger of each kind. `git task5 --force` is stopped."""
+    for number, program in enumerate(("git", "npm", "make", "docker", "kubectl") * 20):
+        triggers = {
+            "on_command": [f"{program} task{number} --force"],
+            "on_edit": [f"**/made{number}/*.py" if number % 2 else f"*.kind{number}"],
+            "on_text": [f"old_call{number}("],
+        }
+        box.note(f"knowledge/rule{number}.md", f"# Never do thing {number}", type="rule", **triggers)
+
+
 def add_history(box, commits, count, length):
     """Each commit rewrites one note."""
     chance, stream = random.Random(2), []

@@ -40,6 +40,7 @@ def test_it_has_the_hooks_that_install_writes_and_approves_all_tools_but_forget(
                 group.get("matcher", "").replace(PLUGIN_TOOLS, OWN_TOOLS),
                 hook["command"].partition(" || ")[0].partition(" --")[2],
                 hook.get("async"),
+                hook.get("if"),
             )
             for group in groups
             for hook in group[HOOKS]

@@ -207,6 +207,28 @@ def test_claude_codes_edit_of_the_users_note_is_taken_back_to_the_byte(box, app)
     assert turn.model_saw("your edit was taken back") and file.read_bytes() == original
 
 
+def test_claude_code_waits_only_after_an_edit_of_markdown_and_each_edit_is_captured_once(box, app):
+    connect(box, app, "claude")
+    settings, log = box.home / ".claude/settings.json", box.home / "waited"
+    installed = json.loads(settings.read_bytes())
+    installed["permissions"]["allow"] += ["Edit", "Write"]
+    for hook in (hook for group in installed["hooks"]["PostToolUse"] for hook in group["hooks"]):
+        if not hook.get("async"):
+            hook["command"] = f"tee -a '{log}' | {hook['command']}"
+    settings.write_text(json.dumps(installed))
+    names = [".hidden/a b [1].md", "code.md.py", "notes.md"]
+    changes = {"Write": {"content": "one"}, "Edit": {"old_string": "one", "new_string": "two"}}
+    script = [ToolCall(tool, {"file_path": str(app / name), **changes[tool]}) for tool in changes for name in names]
+
+    def edited():
+        return sorted(file for event in events(box) if event.changed for file in event.files)
+
+    type_turn("claude", box.home, app, "Write.", script, until=lambda: has_answered(box) and len(edited()) >= 6)
+    assert edited() == sorted(names * 2)
+    waited = [json.loads(line)["tool_input"]["file_path"] for line in log.read_text().splitlines()]
+    assert waited == [str(app / name) for name in names if name.endswith(".md")] * 2
+
+
 def test_codex_runs_the_hooks_only_once_trusted_and_still_after_another_install(box, app):
     find_client("codex")
     box.tyl("remember", RULE, "--type", "rule", cwd=app)

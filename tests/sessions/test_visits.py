@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.harness.mcp_client import mcp
@@ -40,6 +42,14 @@ def test_each_context_is_given_a_projects_rules_once_when_it_comes_to_its_files(
     assert use(box, work, "api/a.py") == ""
     assert "lint api" in use(box, work, "api/a.py", agent_id="explorer")
     assert "lint api" in box.hook("SessionStart", work, source="compact")
+
+
+def test_the_user_is_told_of_a_hold_by_the_hook_before_the_call_that_comes_to_the_project(box, work):
+    box.git("remote", "add", "origin", "https://example.com/me/memory.git")
+    box.git("remote", "set-url", "origin", "https://example.com/client/api.git", cwd=work / "api")
+    call = {"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": {"file_path": "api/a.py"}}
+    answer = box.run("tyl", "hook", stdin=json.dumps(call | {"session_id": "s1", "cwd": str(work)})).stdout
+    assert "example.com/client" in json.loads(answer)["systemMessage"]
 
 
 def test_saves_and_code_follow_the_files(box, work):

@@ -22,10 +22,12 @@ _EVENTS = (
     "PreCompact", "SessionEnd",
 )  # fmt: skip
 # The agent waits for a hook before the calls that run or touch something, and after those whose result
-# is news for the user or the user's own words, and for an edit, which may be of a note and have to be taken back.
+# is news for the user or the user's own words. An edit of markdown may be of a note, and have to be taken back.
 _BEFORE = "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit"
-_AFTER = "Edit|MultiEdit|Write|AskUserQuestion|mcp__tyl__.*"
+_AFTER = "MultiEdit|AskUserQuestion|mcp__tyl__.*"
+_EDITS, _MARKDOWN = ("Edit", "Write"), ".md"
 _WAITS = {"PreToolUse": _BEFORE, "PostToolUse": f"^({_AFTER})$"}
+_WAITS_IF = {"PostToolUse": {tool: f"{tool}(*{_MARKDOWN})" for tool in _EDITS}}
 _IN_BACKGROUND = {"PostToolUse": f"^(?!({_AFTER})$)"}
 _FORGET = "mcp__tyl__forget"  # `ask` wins over `allow`
 
@@ -49,6 +51,7 @@ def entries(program: Path) -> list[kinds.Entry]:
             powershell=False,
             says_if_gone=True,
             only=_WAITS,
+            only_if=_WAITS_IF,
             background=_IN_BACKGROUND,
             shell_free=sys.platform == "win32",  # its shell there is Git Bash or PowerShell, whichever it finds
         ),
@@ -87,6 +90,7 @@ def read_hook(payload: Payload) -> Hook | None:
         batch=partial(_batch, hook, payload.text("tool_use_id")),
         alone=True,
         seconds=payload.seconds("duration_ms"),
+        awaited=event.tool in _EDITS and payload.text("tool_input", "file_path").endswith(_MARKDOWN),
     )
 
 

@@ -70,6 +70,7 @@ def hooks(
     grouped: bool,
     powershell: bool,
     only: Mapping[str, str] = {},
+    only_if: Mapping[str, Mapping[str, str]] = {},
     background: Mapping[str, str] = {},
     options: Callable[[str, int], Mapping[str, object]] = lambda event, seconds: {"timeout": seconds},
     shell_free: bool = False,
@@ -79,6 +80,7 @@ def hooks(
     """Codex trusts a hook by its fields and its position, so neither may depend on tyl's version.
 
     By event, `only` matches the tools that the agent waits for, and `background` those that are merely captured.
+    `only_if` has more tools to wait for, each with its condition.
     """
 
     def handler(event: str, *words: str) -> dict[str, object]:
@@ -99,6 +101,8 @@ def hooks(
         wanted: list[Any] = [{**each, **matcher} for each in handlers]
         if grouped:
             wanted = [{**matcher, HOOKS: [{"type": "command", **each} for each in handlers]}]
+        for tool, condition in only_if.get(event, {}).items():
+            wanted.append({"matcher": tool, HOOKS: [{"type": "command", **handler(event), "if": condition}]})
         if event in background:
             capturing = {"type": "command", **handler(event, "--background"), "async": True}
             wanted.append({"matcher": background[event], HOOKS: [capturing]})

@@ -7,10 +7,9 @@ from collections.abc import Callable
 from functools import partial
 
 from tyl.host.errors import TylError
-lazy from tyl.clients.client import Client
 lazy from tyl.clients.known import CLIENTS
 lazy from tyl.hooks import capture
-lazy from tyl.hooks.context import account, choose
+lazy from tyl.hooks.context import HookContext, account, choose
 lazy from tyl.hooks.guarding import before_call
 lazy from tyl.hooks.later_instructions import with_later_instructions
 lazy from tyl.hooks.shell_writes import follow_shell
@@ -18,7 +17,7 @@ lazy from tyl.host import failures
 lazy from tyl.remember.news import take_news
 lazy from tyl.sessions.payloads import Hook, Payload
 lazy from tyl.vault.events import EventKind
-lazy from tyl.vault.vault import Caller
+lazy from tyl.vault.vault import Author, Caller
 lazy from tyl.worker.start import start_if_asked
 
 INPUT_LIMIT = 64 << 20  # bytes
@@ -53,61 +52,58 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
         return
     payload = Payload(_parsed(data))
     client = next((client for client in CLIENTS if client.recognises(payload)), None)
-    if client is None or (hook := client.read_hook(payload)) is None:
+    if client is None or (hook := client.read_hook(payload)) is None or (background and hook.awaited):
         return
     author = capture.author(client.NAME, hook)
     caller = _guarded(partial(capture.find_listening_caller, author, hook, part))
-    if hook.call:
-        _guarded(partial(follow_shell, author, hook))
-        if caller:
-            _before_call(client, payload, caller, hook, reply)
-        return
+    told = _capture(caller, author, hook) if part == 1 else ""
     # Cursor runs Claude Code's hooks beside its own, and waits for whichever comes first.
-    is_heard = not background or bool(hook.key)
-    if caller and part == 1:
-        _guarded(partial(capture.record, caller, hook))
-    if part == 1:
-        _guarded(partial(capture.hold_shell_writes, caller, author, hook))
-    edits = capture.record_vault_edits if hook.event.changed else follow_shell
-    told = _guarded(partial(edits, author, hook)) if part == 1 else ""
-    given = None
-    if caller and is_heard and not told:
-        given = _guarded(partial(choose, caller, hook, part))
-        given = _guarded(partial(with_later_instructions, caller, hook, given)) or given
-    text, greeting = ("".join(given.parts[part - 1 : part]), given.greeting) if given else (told or "", "")
-    if caller and part == 1 and is_heard and not greeting:
-        greeting = _guarded(partial(_news, caller, hook)) or ""
+    listener = caller if not background or hook.key else None
+    given = _choose(listener, hook, part) if listener and not told else None
+    text, greeting = ("".join(given.parts[part - 1 : part]), given.greeting) if given else (told, "")
+    stops = given and given.stops
+    if listener and part == 1 and not (greeting or stops):
+        greeting = _guarded(partial(_news, listener, hook)) or ""
     if not caller and part == 1 and not told:
         text = greeting = _guarded(partial(capture.missing_vault, author, hook)) or ""
-    if answer := client.answer(payload, text, greeting):
+    if answer := client.refuse(payload, text) if stops else client.answer(payload, text, greeting):
         reply(json.dumps(answer))
     if caller and part == 1:
-        _guarded(partial(account, caller, hook.event, given))
+        if given or not hook.call:
+            _guarded(partial(account, caller, hook.event, given))
         _guarded(partial(capture.follow_up, caller, hook.event))
         start_if_asked(caller.vault)
 
 
-def _before_call(client: Client, payload: Payload, caller: Caller, hook: Hook, reply: Callable[[str], None]) -> None:
-    """Nothing is captured, since the call may never run."""
-    given = _guarded(partial(before_call, caller, hook, hook.call)) if hook.call else None
-    if hook.alone:
-        given = _guarded(partial(with_later_instructions, caller, hook, given)) or given
-    text = "".join(given.parts) if given else ""
-    if given and given.stops:
-        reply(json.dumps(client.refuse(payload, text)))
-    else:
-        greeting = _guarded(partial(_news, caller, hook)) if hook.alone else ""
-        if answer := client.answer(payload, text, greeting or ""):
-            reply(json.dumps(answer))
-    if given:
-        _guarded(partial(account, caller, hook.event, given))
-    start_if_asked(caller.vault)
+def _capture(caller: Caller | None, author: Author, hook: Hook) -> str:
+    """Returns what to tell the agent of a note that it edited."""
+    if hook.call:  # which may never run, so only its start is noted
+        _guarded(partial(follow_shell, author, hook))
+        return ""
+    if caller:
+        _guarded(partial(capture.record, caller, hook))
+    _guarded(partial(capture.hold_shell_writes, caller, author, hook))
+    edits = capture.record_vault_edits if hook.event.changed else follow_shell
+    return _guarded(partial(edits, author, hook)) or ""
+
+
+def _choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:
+    given = _guarded(lambda: before_call(caller, hook, hook.call) if hook.call else choose(caller, hook, part))
+    if not _has_last_word(hook):
+        return given
+    return _guarded(partial(with_later_instructions, caller, hook, given)) or given
+
+
+def _has_last_word(hook: Hook) -> bool:
+    """Instructions and news are left to the hook after a call, where the agent waits for that one too."""
+    return hook.alone or not hook.call
 
 
 def _news(caller: Caller, hook: Hook) -> str:
     """For the user, as soon as a rule is learned: around the call that saved it, or else with their next prompt."""
     event = hook.event
-    if event.kind not in (EventKind.PROMPT, EventKind.TOOL) or event.subagent or event.scripted or not hook.can_answer:
+    is_read = hook.can_answer and _has_last_word(hook) and not (event.subagent or event.scripted)
+    if event.kind not in (EventKind.PROMPT, EventKind.TOOL) or not is_read:
         return ""
     told = take_news(caller, own_session=event.kind is EventKind.TOOL)
     return f"tyl · {told}" if told else ""

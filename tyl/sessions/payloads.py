@@ -35,6 +35,7 @@ class Hook(NamedTuple):
     batch: Callable[[], str] = str  # the same for calls that the model sent at once; empty where that is not known
     alone: bool = False  # before a call: the agent waits for no hook after it, so this one gives the file's notes
     seconds: float | None = None  # how long the call ran, where the client tells it
+    awaited: bool = False  # the agent waits for another hook on this event, so one in the background leaves it
     primer_lost_at: float | None = None  # 0 for never; only at a prompt whose answer has room for a whole primer
 
     @property

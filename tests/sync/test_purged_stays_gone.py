@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.sync.clones import all_objects
+from tests.sync.clones import TOKEN, all_objects
 from tests.sync.test_purging import SECRET, agent
 from tests.sync.test_purging_meanwhile import purge_note
 from tyl.history.undoing import undo
@@ -18,9 +18,11 @@ from tyl.sync.contradictions import conflicts, resolve
 from tyl.sync.erasing import erase_history
 from tyl.vault.events import Event, EventKind, append
 from tyl.vault.purge_marks import path_marks
+from tyl.vault.session_folders import list_sessions
 from tyl.vault.shown import Occasion, record_shown
 
 TEXT = f"{SECRET}\nIt is worth a lot\nTell nobody about it\n"
+NO_HOOKS = ("-c", "core.hooksPath=none")
 
 
 def is_served(clone):
@@ -44,10 +46,9 @@ def test_a_note_that_plain_git_brings_back_is_not_served_and_goes_again(
         desktop.git("mv", "merger.md", "other.md")
     desktop.write("mine.md", "Stays\n")
     desktop.commit()
-    desktop.git("pull", "-q", "--no-edit")
+    desktop.git(*NO_HOOKS, "pull", "-q", "--no-edit")
     assert b"walrus" in b"".join(desktop.files().values()) and not is_served(desktop)
     if pushes:
-        assert "was purged" in machine.run("git", "push", cwd=desktop.root, check=False).stderr
         desktop.git("push", "-q", "--no-verify")
     assert len((laptop if pushes else desktop).sync().purged_again) == 1
     for clone in (desktop, laptop):
@@ -57,6 +58,74 @@ def test_a_note_that_plain_git_brings_back_is_not_served_and_goes_again(
         erase_history(laptop.vault)
         laptop.git("push", "-q", "--force-with-lease")
     assert "walrus" not in machine.git("log", "-p", "-m", "main", cwd=remote)
+
+
+@pytest.fixture
+def erased(laptop, desktop, share):
+    """On the laptop and the remote, while the desktop has a commit of its own."""
+    share("own.md", "One\n")
+    share("merger.md", TEXT)
+    purge_note(laptop, "merger")
+    laptop.sync()
+    erase_history(laptop.vault)
+    laptop.git("push", "-q", "--force-with-lease")
+    desktop.write("mine.md", "Stays\n")
+    desktop.commit()
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["pull --no-edit"],
+        ["pull --no-edit --autostash"],
+        ["pull --rebase --autostash"],
+        ["fetch", "rebase --autostash origin/main"],  # which replays the erased commits too
+    ],
+)
+def test_plain_git_goes_on_after_an_erasure_and_uploads_nothing_of_it(machine, remote, erased, desktop, commands):
+    desktop.write("own.md", "One\nTwo\n")
+    desktop.write("merger.md", f"{TEXT}More\n")
+    for command in commands:
+        desktop.git(*command.split())
+    desktop.git("add", "-A")
+    desktop.git("commit", "-qm", "Backup")
+    desktop.git("push", "-q")
+    assert b"walrus" not in machine.git("log", "-p", "-m", "main", cwd=remote).encode()
+    assert machine.git("show", "main:own.md", "main:mine.md", cwd=remote) == "One\nTwo\nStays\n"
+
+
+def test_a_push_that_would_bring_it_back_is_refused_only_once(machine, remote, erased, desktop):
+    desktop.git(*NO_HOOKS, "pull", "-q", "--no-edit")
+    assert "push again" in machine.run("git", "push", cwd=desktop.root, check=False).stderr
+    desktop.git("push", "-q")
+    assert "walrus" not in machine.git("log", "-p", "-m", "main", cwd=remote) and not is_served(desktop)
+    desktop.sync()
+    assert b"walrus" not in all_objects(machine, desktop.root)
+
+
+@pytest.mark.parametrize("syncs_first", [True, False])
+def test_a_remote_that_never_had_it_needs_no_force_push(machine, remote, laptop, desktop, syncs_first):
+    saved = remember(agent(laptop, "told"), Draft(SECRET))
+    append(agent(desktop, "told"), Event(EventKind.PROMPT, SECRET))
+    steps = purge(laptop.caller(), plan_for_note(laptop.caller(), saved.name)).steps
+    if syncs_first:
+        laptop.sync()
+    assert "--force" not in " ".join([*steps, *erase_history(laptop.vault).steps])
+    assert b"walrus" not in all_objects(machine, laptop.root)
+    desktop.write("mine.md", "Stays\n")
+    for clone in (desktop, laptop, desktop):
+        clone.sync()
+    assert b"walrus" not in all_objects(machine, remote) and "mine.md" in laptop.files()
+    assert not list_sessions(desktop.vault)
+
+
+def test_an_edit_that_was_held_back_does_not_bring_a_purged_note_back(laptop, desktop, share):
+    share("merger.md", TEXT)
+    desktop.write("merger.md", f"{TEXT}{TOKEN}\n")
+    purge_note(laptop, "merger")
+    for clone in (laptop, desktop):
+        clone.sync()
+    assert [held.kind for held in desktop.sync().held_back] == ["purged"] and not is_served(desktop)
 
 
 def test_a_purged_note_that_was_never_pushed_does_not_reach_the_remote(machine, remote, laptop):
@@ -178,7 +247,7 @@ def test_a_purge_that_marked_only_paths_knows_its_note(laptop, desktop, share, r
     else:
         erase_history(laptop.vault)
         laptop.git("push", "-q", "--force-with-lease")
-        desktop.git("pull", "-q", "--no-edit")
+        desktop.git(*NO_HOOKS, "pull", "-q", "--no-edit")
         assert "merger.md" in desktop.files() and not is_served(desktop)
         assert desktop.sync().purged_again == ["merger.md"]
 

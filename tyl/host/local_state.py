@@ -48,6 +48,7 @@ CLONING = _entry("cloning", KEPT)  # the first clone has not finished
 ARRIVING = _entry("arriving", KEPT)  # the commit whose files a pull is writing
 LAST_SYNC = _entry("last-sync.json", KEPT)  # when sync last worked, and why it last failed
 PURGED = _entry("purged.json", KEPT)  # the hashes by which a purged note is known if it comes back
+FOLLOWED = _entry("followed", KEPT)  # the purges and erasures for which this clone has been cleared
 PRUNE = _entry("prune", KEPT)  # git may still store commits that were erased
 DREAMED = _entry("dreamed", KEPT)  # its time is that of the last dream
 PROPOSALS_WAITING = _entry("proposals.waiting", KEPT)  # there is something to review

@@ -10,7 +10,7 @@ from tyl.host.messages import command_line, counted
 from tyl.host.records import NamedTuple
 from tyl.purge.purge_plan import PurgePlan
 from tyl.review.waiting import drop_proposals
-from tyl.sync.erasing import closing_steps
+from tyl.sync.erasing import closing_steps, note_followed
 from tyl.sync.remote import find_remote
 from tyl.vault.branches import Commit, write_commits
 from tyl.vault.commits import (
@@ -24,7 +24,7 @@ from tyl.vault.commits import (
     writing,
 )
 from tyl.vault.notes.siblings import original_of
-from tyl.vault.purge_marks import PURGE, TRAILER
+from tyl.vault.purge_marks import PURGE, TRAILER, standing_purges
 from tyl.vault.vault import Caller, Vault
 from tyl.vault.working_tree import obstacle
 
@@ -56,6 +56,7 @@ def purge(caller: Caller, plan: PurgePlan) -> Purged:
         named = [*paths, *(note.name for note in plan.notes)]
         dropped = drop_proposals(vault, notes=named, session=plan.session, projects=plan.projects)
         clear_local_state(vault, plan.marks, plan.sessions, plan.texts)
+        note_followed(vault, standing_purges(vault, f"{commit}^!"))
     others = (
         {path for path in (*amended.files, *amended.kept) if vault.is_note(path)}
         | _telling(vault, plan)

@@ -1,6 +1,6 @@
 """Erase what was purged from history, here and on each clone as it syncs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tyl.host import git, local_state
 from tyl.host.errors import TylError
@@ -9,13 +9,14 @@ from tyl.host.messages import command_line
 from tyl.host.records import NamedTuple
 from tyl.sync.pulling import Pulled, common_commit, move_to, require_free
 from tyl.sync.remote import Remote, find_remote
-from tyl.sync.returned_notes import remove_returned
+from tyl.sync.returned_notes import remove_returned, spare_the_remote
 from tyl.vault.commits import writing
 from tyl.vault.git_log import PastCommit, walk
-from tyl.vault.purge_marks import ERASED, Of, all_marks, mark, marks_of, standing_purges
+from tyl.vault.purge_marks import ERASED, Of, all_marks, mark, marks_of, purge_id, standing_purges
+from tyl.vault.purged_notes import purged_notes
 from tyl.vault.vault import Vault
 lazy from tyl.history.purged_copies import clear_local_state
-lazy from tyl.history.rewriting import after_erasure
+lazy from tyl.history.rewriting import after_erasure, rewrite
 lazy from tyl.review.proposals import LOCAL, read_proposals
 lazy from tyl.review.waiting import drop_proposals
 lazy from tyl.vault.session_folders import list_sessions
@@ -34,7 +35,10 @@ def erase_history(vault: Vault) -> Erased:
         purges = standing_purges(vault, "HEAD")
         if not purges:
             raise TylError("Nothing has been purged from this vault; run `tyl purge NOTE` first.")
-        dropped, _ = _erase(vault, purges, None)
+        if (pushed := _pushed(vault)) and not _holds(vault, pushed, purges):
+            dropped = _erase_unsent(vault, purges, pushed)
+        else:
+            dropped, _ = _erase(vault, purges, None)
         steps = _ref_steps(vault, dropped)
         _prune(vault)
     if steps:
@@ -76,16 +80,43 @@ def follow_erasure(vault: Vault, remote: Remote, tip: str) -> Pulled:
             remove_returned(vault)
             _, pulled = _erase(vault, [*theirs, *_erasures(vault, "HEAD")], tip)
     is_sent = {marks_of(past) for past in differing} <= {marks_of(past) for past in theirs}
-    if not is_sent and common_commit(vault, "HEAD", tip) != tip:
+    if not is_sent and common_commit(vault, "HEAD", tip) != tip and _holds(vault, tip, _erasures(vault, "HEAD")):
         raise TylError(f"History was erased here but not on the remote; finish with `{_force_push(vault, remote)}`.")
     return pulled
+
+
+def follow_purges(vault: Vault) -> None:
+    """Clear this clone of what other machines have purged or erased, whether a sync or plain git brought the news."""
+    if not purged_notes(vault).by_purge:
+        return
+    with writing(vault):
+        followed = _followed(vault)
+        if new := [past for past in standing_purges(vault, "HEAD") if _stage(past) not in followed]:
+            if any(past.action == ERASED for past in new):
+                write_atomic(vault.state / local_state.PRUNE, "", durable=False)
+            _clear_this_clone(vault, new)
+
+
+def note_followed(vault: Vault, purges: Iterable[PastCommit]) -> None:
+    stages = _followed(vault).union(map(_stage, purges))
+    write_atomic(vault.state / local_state.FOLLOWED, "\n".join(sorted(stages)), durable=False)
+
+
+def _followed(vault: Vault) -> set[str]:
+    file = vault.state / local_state.FOLLOWED
+    return set(git.decode(file.read_bytes()).split()) if file.exists() else set()
+
+
+def _stage(purge: PastCommit) -> str:
+    return f"{purge.action}-{purge_id(marks_of(purge))}"
 
 
 def closing_steps(vault: Vault) -> list[str]:
     remote = find_remote(vault)
     steps = []
-    if remote and git.resolve(vault.root, remote.tracking):
-        steps.append(_force_push(vault, remote))
+    if remote and (pushed := _pushed(vault)):
+        if _holds(vault, pushed, standing_purges(vault, "HEAD")):
+            steps.append(_force_push(vault, remote))
         prefix = f"refs/remotes/{remote.name}/"
         # Every dream branch there was begun on the old history.
         dreams = git.run(vault.root, "for-each-ref", "--format=%(refname)", f"{prefix}dream/").split()
@@ -98,6 +129,23 @@ def _erasures(vault: Vault, span: str) -> list[PastCommit]:
     return list(walk(vault, f"--grep=^Tyl-Action: {ERASED}$", start=span))
 
 
+def _pushed(vault: Vault) -> str | None:
+    return git.resolve(vault.root, remote.tracking) if (remote := find_remote(vault)) else None
+
+
+def _holds(vault: Vault, tip: str, purges: list[PastCommit]) -> list[str]:
+    """The commits behind `tip` that have something of these purges."""
+    return rewrite(vault, tip, frozenset(filter(None, map(marks_of, purges)))).dropped
+
+
+def _erase_unsent(vault: Vault, purges: list[PastCommit], pushed: str) -> list[str]:
+    """Where the remote has nothing to erase, its commits keep their ids, and no force-push is needed."""
+    dropped = _holds(vault, "HEAD", purges)
+    spare_the_remote(vault, pushed)
+    _clear_this_clone(vault, purges)
+    return dropped
+
+
 def _erase(vault: Vault, purges: list[PastCommit], theirs: str | None) -> tuple[list[str], Pulled]:
     head = git.run(vault.root, "rev-parse", "HEAD").strip()
     each = frozenset(filter(None, map(marks_of, purges)))
@@ -106,6 +154,7 @@ def _erase(vault: Vault, purges: list[PastCommit], theirs: str | None) -> tuple[
     # Resuming it would be a merge with the old history; doing it all again is safe.
     pulled = move_to(vault, head, tip, resumable=False)
     _clear_this_clone(vault, purges)
+    note_followed(vault, _erasures(vault, tip))
     return dropped, pulled
 
 
@@ -116,6 +165,7 @@ def _clear_this_clone(vault: Vault, purges: list[PastCommit]) -> None:
     named = {name for each in proposals for name in (*each.notes, *(path for path, *_ in (*each.edits, *each.sources)))}
     drop_proposals(vault, notes=[name for name in named if {mark(name), mark(name, Of.NOTE)} & marks])
     clear_local_state(vault, marks, list(_purged_sessions(vault, purges)))
+    note_followed(vault, purges)
 
 
 def _purged_sessions(vault: Vault, purges: list[PastCommit]) -> Iterator[str]:

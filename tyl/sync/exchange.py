@@ -11,20 +11,21 @@ from tyl.host.failures import explain
 from tyl.host.files import locked
 from tyl.host.records import NamedTuple
 from tyl.review.pull_requests import settle_pull_requests
-from tyl.sync.erasing import follow_erasure, prune_if_due
+from tyl.sync.erasing import follow_erasure, follow_purges, prune_if_due
 from tyl.sync.network import LostRaceError, fetch, send
 from tyl.sync.plain_git import prepare_plain_git, track
 from tyl.sync.pulling import Pulled, commit_local_work, common_commit, merge_in, require_free
 from tyl.sync.remote import Remote, find_remote, record_attempt, require_remote
-from tyl.sync.returned_notes import remove_returned, spare_the_remote
+from tyl.sync.returned_notes import mark_edits_of_purged, remove_returned, spare_the_remote
 from tyl.sync.withheld_notes import withhold_unsent
 from tyl.vault.damage import naming_damage
 from tyl.vault.forgotten import forgetting
 from tyl.vault.gate import HeldBack
-from tyl.vault.merging import Clash
+from tyl.vault.merging import Clash, Kind
 from tyl.vault.vault import SETTINGS_FILE, Vault
 
 ATTEMPTS = 10
+HOOK_WAIT_SECONDS = 10  # for a sync that is under way
 
 
 class Synced(NamedTuple):
@@ -84,6 +85,7 @@ def _sync(root: Path, remote: Remote, pull: bool, push: bool) -> Synced:
             pulls += _pull(root, remote, tip)
             settled += map(str, settle_pull_requests(Vault(root), forgetting))
         returned += remove_returned(Vault(root))
+        follow_purges(Vault(root))
         try:
             pushed = _push(Vault(root), remote, tip) if push else 0
             break
@@ -100,12 +102,33 @@ def _sync(root: Path, remote: Remote, pull: bool, push: bool) -> Synced:
 
 
 def _pull(root: Path, remote: Remote, tip: str) -> list[Pulled]:
-    return [follow_erasure(Vault(root), remote, tip), merge_in(Vault(root), tip)]
+    head = git.resolve(root, "HEAD")
+    pulls = [follow_erasure(Vault(root), remote, tip), merge_in(Vault(root), tip)]
+    if head and (kept := {clash.path for pulled in pulls for clash in pulled.clashes if clash.kind is Kind.DELETED}):
+        mark_edits_of_purged(Vault(root), head, kept)
+    return pulls
+
+
+def ready_for_plain_push(vault: Vault) -> bool:
+    """Take out of the unsent commits what a sync would, without the network. Returns whether main has changed."""
+    if not (remote := find_remote(vault)):
+        return False
+    with locked(vault.state / local_state.SYNC_LOCK, HOOK_WAIT_SECONDS):
+        head, tip = git.resolve(vault.root, "HEAD"), git.resolve(vault.root, remote.tracking)
+        # Until the remote's commits are merged, a purge among them may be unknown, or an erasure half done.
+        if head and head != tip and (not tip or common_commit(vault, head, tip) == tip):
+            remove_returned(vault)
+            _keep_back(vault, remote, tip)
+        return git.resolve(vault.root, "HEAD") != head
+
+
+def _keep_back(vault: Vault, remote: Remote, tip: str | None) -> None:
+    spare_the_remote(vault, tip)
+    withhold_unsent(vault, remote, tip)
 
 
 def _push(vault: Vault, remote: Remote, tip: str | None) -> int:
-    spare_the_remote(vault, tip)
-    withhold_unsent(vault, remote, tip)
+    _keep_back(vault, remote, tip)
     commits = git.run(
         vault.root, "rev-list", "--topo-order", f"refs/heads/{vault.main}", *([f"^{tip}"] if tip else [])
     ).split()

@@ -1,11 +1,12 @@
 """Keep what was purged from spreading: remove it where it has come back, and take it out of unsent commits."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from tyl.host import git
 from tyl.host.files import is_plain
 from tyl.host.messages import counted
 from tyl.sync.pulling import move_to, require_free
+from tyl.vault.branches import Commit, write_commits
 from tyl.vault.commits import Change, commit_files, commit_message, write_files, writing
 from tyl.vault.git_log import changes_between, walk
 from tyl.vault.purge_marks import PURGE, TRAILER, marks_of, path_marks, standing_purges, version_mark
@@ -39,6 +40,23 @@ def remove_returned(vault: Vault) -> list[str]:
             drop_proposals(vault, notes=returned)
             clear_local_state(vault, marks, ())
     return list(returned)
+
+
+def mark_edits_of_purged(vault: Vault, before: str, paths: Collection[str]) -> None:
+    """Of files whose uncommitted edits outlasted a pull from `before`. They stay, but are not served or committed."""
+    purged, marks = purged_notes(vault), []
+    with writing(vault):
+        for file in changes_between(vault, before, "HEAD"):
+            is_left = file.path in paths and not file.after and (vault.root / file.path).is_file()
+            if is_left and purged.include(vault, file.path, file.before):
+                marks.append(version_mark(file.path, git.run(vault.root, "hash-object", "--", file.path).strip()))
+        if marks:
+            change = Change(
+                "Follow another machine's purge", PURGE, SYSTEM, trailers={TRAILER: " ".join(sorted(marks))}
+            )
+            write_commits(
+                vault, vault.main, git.resolve(vault.root, "HEAD"), [Commit(commit_message(vault, change), {})]
+            )
 
 
 def _without_returned_lines(vault: Vault, notes: frozenset[str]) -> Iterator[tuple[str, str]]:

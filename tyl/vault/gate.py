@@ -181,7 +181,7 @@ class Gate:
 
     @cached_property
     def _purged(self) -> PurgedNotes:
-        return purged_notes(self._vault).less(self._restored)
+        return purged_notes(self._vault).less(self._restored).with_stashed_edits(self._vault)
 
 
 def _held_by(project: Project, path: str) -> HeldBack:

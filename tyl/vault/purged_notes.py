@@ -32,6 +32,14 @@ class PurgedNotes(NamedTuple):
     def less(self, purges: Collection[str]) -> PurgedNotes:
         return PurgedNotes({purge: marks for purge, marks in self.by_purge.items() if purge not in purges})
 
+    def with_stashed_edits(self, vault: Vault) -> PurgedNotes:
+        """Git puts such an edit back as a new file once a pull has deleted the note, and keeps the stash."""
+        if not self.by_purge or not (stash := git.resolve(vault.root, "refs/stash")):
+            return self
+        edits = (file for file in changes_between(vault, f"{stash}^", stash) if file.before and file.after)
+        marks = (version_mark(file.path, file.after) for file in edits if self.include(vault, file.path, file.before))
+        return PurgedNotes({**self.by_purge, stash: frozenset(marks)})
+
     def include(self, vault: Vault, path: str, blob: str = "") -> bool:
         """Without `blob`, of the file on disk."""
         if not self.by_purge:

@@ -52,6 +52,7 @@ class Vault:
         self.settings = Settings(root / SETTINGS_FILE)
         self.local = Settings(self.state / local_state.SETTINGS)
         self.withholding: Callable[[], Project | None] = _no_project  # the project that holds back an asking agent
+        self.concluding = ""  # in a git hook, the merge or rebase that is over though git has yet to clear its marks
         self.shared: SharedFolder | None = None  # the notes that are layered over it for this reader
 
     @property

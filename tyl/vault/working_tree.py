@@ -79,7 +79,7 @@ def obstacle(vault: Vault) -> str:
     """Why nothing can be committed just now; empty when it can."""
     folder = vault.state.parent
     for marker, operation in _UNFINISHED.items():
-        if (folder / marker).exists():
+        if operation != vault.concluding and (folder / marker).exists():
             return f"a git {operation} is in progress in the vault"
     branch = git.branch(vault.root)
     if not branch or (branch != vault.main and git.resolve(vault.root, f"refs/heads/{vault.main}")):

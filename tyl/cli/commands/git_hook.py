@@ -3,9 +3,11 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from tyl.clients.markers import shell_author
+from tyl.host.errors import TylError
 from tyl.host.git import GitError, resolve
 from tyl.output.terminal import Report
 from tyl.vault.agent_commands import unattributed
@@ -13,10 +15,12 @@ from tyl.vault.hand_edits import hold_back_staged
 from tyl.vault.jobs import Job, ask
 from tyl.vault.vault import SETTINGS_FILE, USER, Vault
 from tyl.worker.start import start_if_asked
+lazy from tyl.sync.exchange import ready_for_plain_push
 lazy from tyl.sync.remote import why_unsendable
 
 REFUSED = 3  # the only status on which a hook stops a commit or a push
 _NOT_AS_THE_USER = "tyl: not committed, since it would pass for the user's; tyl saves your edit when this command ends."
+_CONCLUDED = {"post-merge": "merge", "post-rewrite": "rebase"}
 
 EXAMPLE = "tyl git-hook post-merge"
 
@@ -41,11 +45,24 @@ def run(args: Namespace) -> Report:
             reason = _why_refused(vault, args.remote)
         except GitError as error:
             reason = f"could not check the push: {error}"
+        # Git has chosen the commits of this push already, so only the next one can gain.
+        if reason and _put_right(vault):
+            reason = f"Nothing was pushed, as purged or held notes had to be taken out of {vault.main}; push again."
         return Report(None, f"tyl: {reason}", REFUSED) if reason else Report(None, "")
+    if args.name in _CONCLUDED:
+        vault.concluding = _CONCLUDED[args.name]
+        _put_right(vault)
     if (vault.root / SETTINGS_FILE).is_file() and not os.environ.get("TYL_OFF"):
         ask(vault, Job.INDEX)
         start_if_asked(vault)
     return Report(None, "")
+
+
+def _put_right(vault: Vault) -> bool:
+    """If this fails, the push is still checked."""
+    with suppress(TylError, OSError):
+        return ready_for_plain_push(vault)
+    return False
 
 
 def _why_refused(vault: Vault, remote: str) -> str:

@@ -1,14 +1,18 @@
 """Nothing of held, off or unplaced work reaches the remote, and none of it is lost."""
 
+import re
+
 import pytest
 
 from tests.harness.mcp_client import mcp
 from tyl.host.errors import TylError
 from tyl.host.projects import find_project
 from tyl.host.settings import machine_settings
+from tyl.mind.preferences import Holder, Observation, observe
 from tyl.remember.draft import Draft
 from tyl.remember.saving import remember
 from tyl.sessions.crystallizing.due import crystallize_pending
+from tyl.vault.commits import Change, save
 from tyl.vault.events import Event, EventKind, append
 from tyl.vault.new_owners import check_hold
 from tyl.vault.notes.note import Source
@@ -139,17 +143,96 @@ def test_notes_that_were_committed_before_the_hold_stay_here(box, api, choice, h
     box.tyl("forget", gone.name)
     remember(box.caller(), Draft("Tea is at four"))
     if choice == "off":
-        box.tyl("project", "use", "off", cwd=api)
+        machine_settings().set(("projects", "example.com/acme"), "off")
     else:
         check_hold(unheld.vault, unheld.project)
     text = (box.vault / kept.path).read_text()
     assert "closes in March" in box.git("log", "-p")
-    assert "whose memory stays" in box.run("git", "push", "origin", "main", cwd=box.vault, check=False).stderr
+    assert "push again" in box.run("git", "push", "origin", "main", cwd=box.vault, check=False).stderr
     history = sent(box)
     assert "falcon" not in history and "remember: tea is at four" in history
     assert (box.vault / kept.path).read_text() == text and box.git("status", "-s", "-uall") == f"?? {kept.path}\n"
     box.tyl("project", "use", box.vault, cwd=api)
     assert "closes in march" in sent(box) and "Tyl-Session: s1" in box.git("log", "--", kept.path)
+
+
+def allow(box, *owners):
+    Vault(box.vault).local.set("owners", [f"example.com/{owner}" for owner in owners])
+
+
+@pytest.mark.parametrize("known_by", ["its events", "its note", "its saves", "no session"])
+def test_all_that_a_session_wrote_before_its_project_went_off_waits(box, api, known_by):
+    allow(box, "acme")
+    earlier = remember(box.caller(None, AGENT._replace(session="s0")), Draft("Tea is at four"))
+    observe(box.caller(), [Observation(Holder.USER, "tabs", True)])
+    sent(box)
+    caller = box.caller(api, AGENT._replace(session="" if known_by == "no session" else "s1"))
+    if known_by == "its events":
+        append(caller, Event(EventKind.PROMPT, "Hello"))
+    elif known_by == "its note":
+        remember(caller, Draft("Billing was fixed", "session", properties={"session": "s1"}))
+    else:
+        hold_back_writes(caller)
+    everywhere = {"knowledge/deal.md": "Falcon closes in March\n", earlier.path: "Tea with Falcon is at four\n"}
+    save(caller.vault, everywhere, Change("Remember: Falcon", "remember", caller.author))
+    observe(caller, [Observation(Holder.AGENT, "Falcon's dashboard", True)])
+    observe(box.caller(), [Observation(Holder.USER, "coffee", True)])
+    box.tyl("project", "use", "off", cwd=api)
+    assert "Held back: knowledge/deal.md" in box.run("tyl", "sync").stdout
+    history = sent(box)
+    assert "falcon" not in history and "observe: coffee" in history
+    assert "Tea is at four" in box.git("show", f"main:{earlier.path}", cwd=box.home / "remote.git")
+    assert all((box.vault / path).read_text() == text for path, text in everywhere.items())
+    box.tyl("project", "use", box.vault, cwd=api)
+    history = sent(box)
+    assert all(words in history for words in ("falcon closes", "tea with falcon", "falcon's dashboard"))
+    assert not box.git("status", "-s")
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_unpushed_notes_follow_their_project_to_another_vault(box, api, by_hand):
+    allow(box, "acme")
+    saved = remember(agent(box, api), Draft("Falcon closes in March"))
+    own = remember(box.caller(api), Draft("I shall resign in June"))
+    box.tyl("init", other := box.home / "other", "--no-agents")
+    machine_settings().set("vault", str(box.vault))
+    if by_hand:
+        machine_settings().set(("projects", "example.com/acme"), str(other))
+        assert not re.search("falcon|resign", sent(box))
+    box.tyl("project", "use", other, cwd=api)
+    assert (other / saved.path).exists() and not (other / own.path).exists()
+    box.tyl("confirm", own.name)
+    history = sent(box)
+    assert "resign" in history and "falcon" not in history
+
+
+@pytest.mark.parametrize("start", ["hobby", "."])
+def test_a_save_waits_if_its_turn_goes_on_to_held_work(box, api, start):
+    hobby = box.project("work/hobby")
+    box.git("remote", "set-url", "origin", "https://example.com/me/hobby", cwd=hobby)
+    allow(box, "me")
+    folder = (api.parent / start).resolve()
+
+    def edit(project):
+        file = {"file_path": str(project / "README")}
+        box.hook("PostToolUse", folder, tool_name="Edit", tool_input=file, tool_response={})
+
+    box.hook("UserPromptSubmit", folder, prompt="Port Falcon's retry code")
+    edit(hobby)
+    name = remember(agent(box, hobby), Draft("The retry code comes from Falcon")).name
+    edit(api)
+    assert "falcon" not in sent(box)
+    box.tyl("confirm", name)
+    assert "falcon" in sent(box)
+
+
+def test_a_held_note_stays_held_when_it_is_renamed(box, api):
+    caller = agent(box, api)
+    save(caller.vault, {"deal.md": "Falcon closes in March\n"}, Change("Remember", "remember", AGENT))
+    (box.vault / "deal.md").rename(box.vault / "march.md")
+    assert "falcon" not in sent(box)
+    box.write("march.md", "Falcon closes in May\n")
+    assert "falcon" not in sent(box)
 
 
 def test_a_note_that_the_remote_has_stays_there_when_its_project_goes_off(box, api):

@@ -140,3 +140,25 @@ def test_notes_under_a_first_commit_stay_with_the_checkout_that_wrote_them(box):
     assert box.tyl("project", cwd=second)["may_be"] == [commit]
     box.tyl("project", "alias", commit, cwd=second)
     assert "by the hour" in box.hook("SessionStart", second, source="startup")
+
+
+@pytest.mark.parametrize("pull", [("tyl", "pull"), ("git", "pull", "-q"), ()])
+def test_notes_under_a_first_commit_stay_with_their_project_on_another_machine(box, pull):
+    shop = box.project("Shop", remote=False)
+    box.git("clone", "-q", shop, blog := box.home / "blog", cwd=shop)
+    box.git("remote", "remove", "origin", cwd=blog)
+    commit = box.git("rev-list", "--max-parents=0", "HEAD", cwd=shop).strip()
+    box.git("clone", "-q", box.vault, elsewhere := box.home / "elsewhere")
+    box.write("knowledge/shop/rule/old.md", f"---\ntype: rule\nproject: {commit}\n---\nBill by the hour\n", elsewhere)
+    box.commit(elsewhere)
+    if pull:
+        box.git("remote", "add", "origin", elsewhere)
+        box.git("config", "branch.main.remote", "origin")
+        box.git("config", "branch.main.merge", "refs/heads/main")
+        box.run(*pull, cwd=box.vault)
+    else:
+        box.tyl("init", box.home / "joined", "--from", elsewhere, "--no-agents")
+        machine_settings().set("vault", str(box.home / "joined"))
+    assert "by the hour" in box.hook("SessionStart", shop, source="startup")
+    assert "by the hour" not in box.hook("SessionStart", blog, source="startup")
+    assert commit in box.tyl("project", cwd=blog)["may_be"]

@@ -20,6 +20,12 @@ def clear_local_state(
     for file in (vault.state / local_state.UNSAVED).glob("*"):
         if mark(file.stem, Of.NOTE) in marks or holds_any(file.read_bytes(), texts):
             file.unlink()
+    for file in (vault.state / local_state.HELD_LINES).glob("[!.]*"):
+        project, *_ = json.loads((data := file.read_bytes()).partition(b"\n")[0])
+        if mark(project, Of.PROJECT) in marks:
+            file.unlink()
+        elif (kept := scrubbed(data, marks)) != data:
+            write_atomic(file, kept, mode=0o600)
     with suppress(FileNotFoundError):
         if holds_any((last_sync := vault.state / local_state.LAST_SYNC).read_bytes(), texts):
             last_sync.unlink()

@@ -1,4 +1,4 @@
-"""Write main's history again without what was purged.
+"""Write main's history again without what was purged, or without work that is held.
 
 The result depends on nothing but the history and the marks, so clones that do this apart get the same commits.
 """
@@ -33,6 +33,7 @@ from tyl.vault.purge_marks import (
 from tyl.vault.vault import SYSTEM, Vault
 
 _REF = "refs/tyl/erased"
+_HELD_SUBJECT = "Change notes, of which some are held"
 
 Purges = frozenset[frozenset[str]]  # each by its marks
 
@@ -42,6 +43,9 @@ class _Exported(NamedTuple):
     message: bytes
     parents: list[bytes]
     files: list[bytes]
+
+    def field(self, name: bytes) -> bytes:
+        return dict(line.rstrip(b"\n").split(b" ", 1) for line in self.head)[name]
 
 
 class _File(NamedTuple):
@@ -64,16 +68,14 @@ class _Eraser:
     def erased(self, line: bytes, commit: str, purges: Purges) -> _File:
         """What becomes of one line that changes or deletes a file."""
         marks: Collection[str] = self._all_marks(purges)
-        *entry, written = line.rstrip(b"\n").split(b" ", 3 if line.startswith(b"M") else 1)
-        path = git.decode(codecs.escape_decode(written[1:-1])[0] if written.startswith(b'"') else written)
-        blob = entry[2].decode() if line.startswith(b"M") else ""
+        mode, blob, written, path = _entry(line)
         if is_marked(marks, path, blob):
             return _File(b"D %b\n" % written if blob or self._is_partial else b"", True)
         if not (blob and marks and is_record(self._vault, path)):
             return _File(line, False)
         data, before = (text or b"" for text in git.read_blobs(self._vault.root, [blob, f"{commit}^:{path}"]))
         if unwanted := marked_lines(data, marks):
-            line = b"M %b inline %b\n%b" % (entry[1], written, _data(without(data, unwanted)))
+            line = _inline(mode, written, without(data, unwanted))
         return _File(line, unwanted != marked_lines(before, marks))
 
 
@@ -116,20 +118,16 @@ def rewrite(
     more: Mapping[str, frozenset[str]] | None = None,
     *,
     sparing: Sequence[str] | None = None,
-    subject: str = PURGED_SUBJECT,
 ) -> Rewritten:
     """A purge reaches only commits that were made without it, so a later note may have the same path.
 
     `more` has further marks for single commits, which no other clone may hold. The commits behind `sparing`
-    stay as they are, and then no purge counts as erased. `subject` replaces the message of a commit that loses a file.
+    stay as they are, and then no purge counts as erased.
     """
-    git.run(vault.root, "update-ref", _REF, head)
-    options = ("--no-data", "--show-original-ids", "--reencode=no", "--reference-excluded-parents")
-    exported = git.run(vault.root, "fast-export", *options, _REF, *(f"^{commit}" for commit in sparing or ()))
     eraser = _Eraser(vault, bool(sparing))
     behind: dict[bytes, Purges] = {}
     stream, dropped, olds = [], [], []
-    for commit in _commits(git.encode(exported)):
+    for commit in _exported(vault, head, sparing or ()):
         own = _trailer(commit.message, TRAILER)
         parents = [line.split()[1] for line in commit.parents]
         for spared in set(parents).difference(behind):
@@ -137,38 +135,94 @@ def rewrite(
         done = frozenset().union(*(behind[parent] for parent in parents))
         if outlived := _trailer(commit.message, OUTLIVES):
             done |= {marks for marks in purges if purge_id(marks) in outlived}
-        fields = dict(line.rstrip(b"\n").split(b" ", 1) for line in commit.head)
-        behind[fields[b"mark"]] = done | {own} if own in purges else done
-        old = fields[b"original-oid"].decode()
+        behind[commit.field(b"mark")] = done | {own} if own in purges else done
+        old = commit.field(b"original-oid").decode()
         reaching = purges - done | ({more[old]} if more and old in more else set())
         files = [eraser.erased(line, old, reaching) for line in commit.files]
         message = commit.message
         if own in purges and sparing is None:
             message = message.replace(f"\nTyl-Action: {PURGE}\n".encode(), f"\nTyl-Action: {ERASED}\n".encode())
         elif own not in purges and any(file.is_about_it for file in files):
-            message = f"{subject}\n\n".encode() + b"".join(re.findall(rb"(?m)^Tyl-.*\n", message))
+            message = _reworded(message, PURGED_SUBJECT)
             dropped.append(old)
-        start = [] if commit.parents else [f"reset {_REF}\n".encode()]
-        stream += [*start, *commit.head, _data(message), *commit.parents, *(file.line for file in files), b"\n"]
-        stream.append(b"get-mark %b\n" % fields[b"mark"])
+        stream.append(commit._replace(message=message, files=[file.line for file in files]))
         olds.append(old)
+    made = _imported(vault, stream)
+    return Rewritten(made[-1], dropped, dict(zip(made, olds, strict=True)))
+
+
+def without_work(
+    vault: Vault,
+    head: str,
+    pushed: str | None,
+    notes: Mapping[str, Blob | None],
+    logs: Mapping[str, Collection[bytes]],
+) -> str:
+    """`head` after unsent commits that have only this version of each note, if any, and none of the logs' lines."""
+
+    def kept(line: bytes, commit: str) -> _File:
+        mode, blob, written, path = _entry(line)
+        if path in notes:
+            sent = notes[path] if blob else None
+            change = f"M {sent.mode} {sent.id}" if sent else "D"
+            return _File(b"%b %b\n" % (change.encode(), written), True)
+        if not blob or path not in logs:
+            return _File(line, False)
+        data, before = (text or b"" for text in git.read_blobs(vault.root, [blob, f"{commit}^:{path}"]))
+        changed = set(data.splitlines()) ^ set(before.splitlines())
+        return _File(_inline(mode, written, without(data, logs[path])), not changed.isdisjoint(logs[path]))
+
+    commits = []
+    for commit in _exported(vault, head, [pushed] if pushed else []):
+        files = [kept(line, commit.field(b"original-oid").decode()) for line in commit.files]
+        is_telling = any(file.is_about_it for file in files)
+        message = _reworded(commit.message, _HELD_SUBJECT) if is_telling else commit.message
+        commits.append(commit._replace(message=message, files=[file.line for file in files]))
+    return _imported(vault, commits)[-1]
+
+
+def _entry(line: bytes) -> tuple[bytes, str, bytes, str]:
+    """Of a line that changes or deletes a file: the mode, the blob id, the path as it is written, and the path."""
+    *words, written = line.rstrip(b"\n").split(b" ", 3 if line.startswith(b"M") else 1)
+    path = git.decode(codecs.escape_decode(written[1:-1])[0] if written.startswith(b'"') else written)
+    return (words[1], words[2].decode(), written, path) if line.startswith(b"M") else (b"", "", written, path)
+
+
+def _inline(mode: bytes, written: bytes, content: bytes) -> bytes:
+    return b"M %b inline %b\n%b" % (mode, written, _data(content))
+
+
+def _reworded(message: bytes, subject: str) -> bytes:
+    return f"{subject}\n\n".encode() + b"".join(re.findall(rb"(?m)^Tyl-.*\n", message))
+
+
+def _imported(vault: Vault, commits: Sequence[_Exported]) -> list[str]:
+    """Their new ids."""
+    stream = []
+    for commit in commits:
+        start = [] if commit.parents else [f"reset {_REF}\n".encode()]
+        stream += [*start, *commit.head, _data(commit.message), *commit.parents, *commit.files, b"\n"]
+        stream.append(b"get-mark %b\n" % commit.field(b"mark"))
     made = git.run(vault.root, "fast-import", "--quiet", "--force", "--done", stdin=b"".join([*stream, b"done\n"]))
     git.run(vault.root, "update-ref", "-d", _REF)
-    return Rewritten(made.split()[-1], dropped, dict(zip(made.split(), olds, strict=True)))
+    return made.split()
 
 
-def _commits(exported: bytes) -> Iterator[_Exported]:
-    stream = io.BytesIO(exported)
+def _exported(vault: Vault, head: str, sparing: Sequence[str]) -> Iterator[_Exported]:
+    git.run(vault.root, "update-ref", _REF, head)
+    options = ("--no-data", "--show-original-ids", "--reencode=no", "--reference-excluded-parents")
+    exported = git.run(vault.root, "fast-export", *options, _REF, *(f"^{commit}" for commit in sparing))
+    stream = io.BytesIO(git.encode(exported))
     for line in stream:
         if not line.startswith(b"commit "):
             continue
-        head = [line]
+        opening = [line]
         while not (line := stream.readline()).startswith(b"data "):
-            head.append(line)
+            opening.append(line)
         message = stream.read(int(line.split()[1]))
         rest = list(iter(lambda: stream.readline() or b"\n", b"\n"))
         parents = [each for each in rest if each.startswith((b"from ", b"merge "))]
-        yield _Exported(head, message, parents, rest[len(parents) :])
+        yield _Exported(opening, message, parents, rest[len(parents) :])
 
 
 def _trailer(message: bytes, name: str) -> frozenset[str]:

@@ -31,6 +31,7 @@ DREAM_ANSWERS = _entry("dream-answers", DELETED)  # a model's answers, until the
 # Purge takes out of these only what it purges.
 EVENTS = _entry("events", SIFTED)  # captured sessions, what each was shown, and their search index
 HELD_SAVES = _entry("held-saves", SIFTED)  # saves that the gate held back, until it lets them out
+HELD_LINES = _entry("held-lines", SIFTED)  # lines of logs that a push had to leave out, until their hold ends
 UNSAVED = _entry("unsaved", SIFTED)  # edits that could not be saved, by the note's file name
 
 # Purge first commits the saves that wait in these, which empties them.
@@ -42,7 +43,8 @@ SETTINGS = _entry("local.toml", KEPT)  # this clone's own
 JOBS = _entry("jobs", KEPT)  # what waits for the worker
 WAKE = _entry("wake", KEPT)  # the worker should be started
 HELD = _entry("held", KEPT)  # the owners whose sessions and notes wait
-HELD_NOTES = _entry("held-notes", KEPT)  # the project that holds each note back, by a hash of the note's path
+HELD_NOTES = _entry("held-notes", KEPT)  # the project that holds each note back, by hashes of its path and text
+ORIGINS = _entry("origins", KEPT)  # the projects in which agents made the saves that are yet to be pushed
 RUNNING = _entry("running", KEPT)  # a mark for each git that may hold a lock
 CLONING = _entry("cloning", KEPT)  # the first clone has not finished
 ARRIVING = _entry("arriving", KEPT)  # the commit whose files a pull is writing

@@ -2,28 +2,33 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from difflib import SequenceMatcher
 
 from tyl.history.purged_copies import holds_any
 from tyl.history.purged_lines import person_mark, preference_mark
 from tyl.history.versions import deleted_notes, find_any_note, full_session_id
+from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line
 from tyl.host.records import NamedTuple
 from tyl.mind import contacts, preferences
 from tyl.recall.answers import Filters, filtered
 from tyl.vault import forgotten
-from tyl.vault.git_log import PastCommit, later_paths, walk
+from tyl.vault.git_log import PastCommit, changes_between, later_paths, walk
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Scope
 from tyl.vault.logs import read_log
 from tyl.vault.notes.note import PEOPLE_TYPES, Note
-from tyl.vault.notes.siblings import original_of
+from tyl.vault.notes.reader import read_note
+from tyl.vault.notes.siblings import could_be_copy_of, original_of
 from tyl.vault.purge_marks import EMPTY_BLOBS, Of, mark, path_marks, version_mark
 from tyl.vault.session_folders import LOG_FILE, list_sessions, session_folder
 from tyl.vault.shown import read_shown
 from tyl.vault.vault import Caller, Vault
 
 _TELLING_LENGTH = 20  # a shorter text turns up in sessions that have nothing to do with the note
+_COPY_SHARE = 2 / 3
+_COMPARED_WORDS = 2000
 
 
 class PurgePlan(NamedTuple):
@@ -132,7 +137,35 @@ def _notes(vault: Vault, commits: list[PastCommit], is_wanted: Callable[[Note], 
     every = [*read_index(vault, lambda index: index.notes(Scope())), *deleted_notes(vault, or_renamed=True)]
     paths = {note.path for note in every if is_wanted(note) and not vault.is_private(note.path)}
     names = paths | {old for old, now in later_paths(commits).items() if now in paths}
-    return [note for note in every if note.path in paths or original_of(note.path) in names]
+    going = [note for note in every if note.path in paths or original_of(note.path) in names]
+    numbered = [note for note in every if could_be_copy_of(note.path) in names and note not in going]
+    return going + [note for note in numbered if _is_copy(vault, commits, note)]
+
+
+def _is_copy(vault: Vault, commits: list[PastCommit], note: Note) -> bool:
+    """Whether most of its words stand in a version of its namesake, in order. A template's lines say nothing."""
+    original = could_be_copy_of(note.path) or ""
+    blobs = {file.after for past in commits for file in past.files if file.path == original and file.after}
+    versions = git.read_blobs(vault.root, blobs)
+    versions += [file.read_bytes()] if (file := vault.root / original).is_file() else []
+    templates = (f"HEAD:{file.path}" for file in changes_between(vault, None, "HEAD") if _is_template(vault, file.path))
+    printed = {line for data in git.read_blobs(vault.root, templates) for line in _body(data).split("\n")}
+
+    def words(body: str) -> list[str]:
+        return " ".join(line for line in body.split("\n") if line not in printed).split()[:_COMPARED_WORDS]
+
+    own = words(note.body)
+    return bool(own) and any(
+        SequenceMatcher(None, words(_body(data)), own, autojunk=False).ratio() >= _COPY_SHARE for data in versions
+    )
+
+
+def _is_template(vault: Vault, path: str) -> bool:
+    return path.lower().startswith(vault.templates)
+
+
+def _body(data: bytes | None) -> str:
+    return read_note("", data or b"").body
 
 
 def _traces(vault: Vault, commits: list[PastCommit], notes: Collection[Note]) -> tuple[frozenset[str], set[str]]:

@@ -1,6 +1,7 @@
 """Remove notes and sessions from all that tyl keeps, and say how to erase them from history."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from tyl.history.purged_copies import clear_local_state
 from tyl.history.purged_lines import marked_lines, record_paths, scrubbed
@@ -23,7 +24,7 @@ from tyl.vault.commits import (
     write_files,
     writing,
 )
-from tyl.vault.notes.siblings import original_of
+from tyl.vault.notes.siblings import could_be_copy_of, original_of
 from tyl.vault.purge_marks import PURGE, TRAILER, standing_purges
 from tyl.vault.vault import Caller, Vault
 from tyl.vault.working_tree import obstacle
@@ -61,6 +62,7 @@ def purge(caller: Caller, plan: PurgePlan) -> Purged:
         {path for path in (*amended.files, *amended.kept) if vault.is_note(path)}
         | _telling(vault, plan)
         | set(plan.retold)
+        | _namesakes(vault, paths)
     )
     check = sorted(others.union(filter(None, map(original_of, paths))).difference(paths))
     return Purged(commit, paths, list(plan.sessions), lines, len(dropped), check, *_steps(vault))
@@ -84,6 +86,13 @@ def _commit(caller: Caller, plan: PurgePlan, paths: list[str]) -> str:
     message = commit_message(vault, Change(subject, PURGE, caller.author, trailers=trailers))
     made = commit_files(vault, paths, message) if paths else None
     return made or write_commits(vault, vault.main, git.resolve(vault.root, "HEAD"), [Commit(message, {})])[0]
+
+
+def _namesakes(vault: Vault, paths: list[str]) -> set[str]:
+    """Such as `Plan 2.md`, which may be a copy of `Plan.md` that has since been rewritten."""
+    folders = {PurePosixPath(path).parent for path in paths}
+    beside = (str(folder / file.name) for folder in folders for file in (vault.root / folder).glob("* *.md"))
+    return {path for path in beside if could_be_copy_of(path) in paths}
 
 
 def _telling(vault: Vault, plan: PurgePlan) -> set[str]:

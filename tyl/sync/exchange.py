@@ -18,9 +18,12 @@ from tyl.sync.pulling import Pulled, commit_local_work, common_commit, merge_in,
 from tyl.sync.remote import Remote, find_remote, record_attempt, require_remote
 from tyl.sync.returned_notes import mark_edits_of_purged, remove_returned, spare_the_remote
 from tyl.sync.withheld_notes import withhold_unsent
+from tyl.vault.commits import writing
 from tyl.vault.damage import naming_damage
 from tyl.vault.forgotten import forgetting
 from tyl.vault.gate import HeldBack
+from tyl.vault.hand_edits import held_back
+from tyl.vault.held_notes import forget_origins
 from tyl.vault.merging import Clash, Kind
 from tyl.vault.vault import SETTINGS_FILE, Vault
 
@@ -86,6 +89,8 @@ def _sync(root: Path, remote: Remote, pull: bool, push: bool) -> Synced:
             settled += map(str, settle_pull_requests(Vault(root), forgetting))
         returned += remove_returned(Vault(root))
         follow_purges(Vault(root))
+        if push and _keep_back(Vault(root), remote, tip):
+            edits = edits._replace(held_back=tuple(held_back(Vault(root))))
         try:
             pushed = _push(Vault(root), remote, tip) if push else 0
             break
@@ -109,7 +114,7 @@ def _pull(root: Path, remote: Remote, tip: str) -> list[Pulled]:
     return pulls
 
 
-def ready_for_plain_push(vault: Vault) -> bool:
+def tidy_unsent(vault: Vault) -> bool:
     """Take out of the unsent commits what a sync would, without the network. Returns whether main has changed."""
     if not (remote := find_remote(vault)):
         return False
@@ -122,18 +127,21 @@ def ready_for_plain_push(vault: Vault) -> bool:
         return git.resolve(vault.root, "HEAD") != head
 
 
-def _keep_back(vault: Vault, remote: Remote, tip: str | None) -> None:
+def _keep_back(vault: Vault, remote: Remote, tip: str | None) -> bool:
+    """Returns whether notes that had been committed are now held back."""
     spare_the_remote(vault, tip)
-    withhold_unsent(vault, remote, tip)
+    return withhold_unsent(vault, remote, tip)
 
 
 def _push(vault: Vault, remote: Remote, tip: str | None) -> int:
-    _keep_back(vault, remote, tip)
     commits = git.run(
         vault.root, "rev-list", "--topo-order", f"refs/heads/{vault.main}", *([f"^{tip}"] if tip else [])
     ).split()
     if commits:
         send(vault, remote, commits[0], first=tip is None)
+        with writing(vault):
+            if git.resolve(vault.root, "HEAD") == commits[0]:
+                forget_origins(vault)
     return len(commits)
 
 

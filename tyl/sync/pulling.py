@@ -15,6 +15,7 @@ from tyl.host.records import NamedTuple
 from tyl.host.settings import Settings
 from tyl.vault.branches import Blob, Commit, write_aside
 from tyl.vault.commits import CannotCommitError, Change, Committed, commit_message, writing
+from tyl.vault.first_commits import note_folders
 from tyl.vault.git_log import FileChange, changes_between, last_shared, walk
 from tyl.vault.hand_edits import commit_hand_edits
 from tyl.vault.jobs import Job, ask
@@ -61,6 +62,7 @@ def move_to(vault: Vault, head: str | None, target: str, *, resumable: bool = Tr
     if SETTINGS_FILE in paths:
         prepare_clone(Vault(vault.root))  # what git ignores depends on the layout
     if paths:
+        note_folders(Vault(vault.root), head)
         ask(vault, Job.INDEX)
     return Pulled(paths, clashes)
 

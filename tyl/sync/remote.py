@@ -11,7 +11,8 @@ from tyl.host.errors import TylError, UsageError
 from tyl.host.files import write_atomic
 from tyl.host.messages import counted
 from tyl.host.records import NamedTuple
-from tyl.vault.gate import Gate
+from tyl.sync.held_work import held_work
+from tyl.vault.gate import Gate, HeldBack, held_by
 from tyl.vault.git_log import changes_between
 from tyl.vault.hand_edits import held_back
 from tyl.vault.vault import Caller, Vault, absolute
@@ -160,9 +161,12 @@ def why_unsendable(vault: Vault, name: str, commit: str, pushed: str | None = No
     gate = Gate(vault, known=[pushed] if pushed else [])
     for held in gate.names(change.path for change in changes_between(vault, pushed, commit) if change.kind == "added"):
         return f"Nothing was pushed, as {held}"
-    for held in gate.outgoing(unsent_versions(vault, name, commit, pushed), pushed):
-        if held.kind in ("project", "purged"):
-            return f"Nothing was pushed, as {held.path} {held.reason}; `tyl sync` pushes {vault.main} without it."
+    versions = unsent_versions(vault, name, commit, pushed)
+    if first_held := held_work(vault, commit, pushed, versions).first():
+        return _sync_leaves_out(vault, held_by(*first_held))
+    for held in gate.stored(versions):
+        if held.kind == "purged":
+            return _sync_leaves_out(vault, held)
         span = (commit, "--not", *_sent(name, pushed), "--", held.path)
         first = git.run(vault.root, "rev-list", "--full-history", *span).split()[-1:] or [commit]
         return (
@@ -171,3 +175,7 @@ def why_unsendable(vault: Vault, name: str, commit: str, pushed: str | None = No
             "or, if it is a false alarm, `git push --no-verify`."
         )
     return ""
+
+
+def _sync_leaves_out(vault: Vault, held: HeldBack) -> str:
+    return f"Nothing was pushed, as {held.path} {held.reason}; `tyl sync` pushes {vault.main} without it."

@@ -51,12 +51,9 @@ def mark_edits_of_purged(vault: Vault, before: str, paths: Collection[str]) -> N
             if is_left and purged.include(vault, file.path, file.before):
                 marks.append(version_mark(file.path, git.run(vault.root, "hash-object", "--", file.path).strip()))
         if marks:
-            change = Change(
-                "Follow another machine's purge", PURGE, SYSTEM, trailers={TRAILER: " ".join(sorted(marks))}
-            )
-            write_commits(
-                vault, vault.main, git.resolve(vault.root, "HEAD"), [Commit(commit_message(vault, change), {})]
-            )
+            trailers = {TRAILER: " ".join(sorted(marks))}
+            message = commit_message(vault, Change("Follow another machine's purge", PURGE, SYSTEM, trailers=trailers))
+            write_commits(vault, vault.main, git.resolve(vault.root, "HEAD"), [Commit(message, {})])
 
 
 def _without_returned_lines(vault: Vault, notes: frozenset[str]) -> Iterator[tuple[str, str]]:

@@ -90,12 +90,6 @@ class Gate:
                 if held := self._content(Outgoing(path, size, io.BytesIO(contents.get(blob) or b""), blob)):
                     yield held
 
-    def outgoing(self, versions: Collection[tuple[str, str]], pushed: str | None) -> Iterator[HeldBack]:
-        """Of each path and blob id that a push would add to the `pushed` commit."""
-        for (path, _), project in self._held_notes.of_versions(versions, pushed).items():
-            yield _held_by(project, path)
-        yield from self.stored(versions)
-
     def names(self, paths: Iterable[str]) -> Iterator[HeldBack]:
         """A name matters only in the commit that is checked out, where it stops the whole checkout."""
         for path in paths:
@@ -145,7 +139,7 @@ class Gate:
         return None
 
     def _work(self, path: str) -> HeldBack | None:
-        return _held_by(project, path) if (project := self._held_notes.project(path)) else None
+        return held_by(path, project) if (project := self._held_notes.project(path)) else None
 
     def _link(self, path: str) -> HeldBack | None:
         """Git takes what a link has replaced for deleted, and so would every other machine."""
@@ -184,7 +178,7 @@ class Gate:
         return purged_notes(self._vault).less(self._restored).with_stashed_edits(self._vault)
 
 
-def _held_by(project: Project, path: str) -> HeldBack:
+def held_by(path: str, project: Project) -> HeldBack:
     step = "`tyl project` there says why, and `tyl project use VAULT` decides"
     if not project.in_git:
         step = "`tyl confirm` lets it out"

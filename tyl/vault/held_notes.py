@@ -4,20 +4,17 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property, partial
-from itertools import batched
 from pathlib import Path
 lazy from hashlib import sha256
 
 from tyl.host import git, local_state
 from tyl.host.errors import TylError
-from tyl.host.files import write_atomic
+from tyl.host.files import delete_tree, write_atomic
 from tyl.host.projects import Project
 from tyl.vault.hold import has_remote, is_anyone_waiting, is_waiting, why_withheld
 from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note
 from tyl.vault.vault import OFF, Vault, is_any_off, project_named, route
 lazy from tyl.vault.working_tree import status
-
-_NOTES_AT_ONCE = 2000
 
 
 class HeldNotes:
@@ -25,7 +22,7 @@ class HeldNotes:
 
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._marking, self._naming = cache(partial(why_withheld, vault)), cache(self._undecided_or_off)
+        self._marking, self.naming = cache(partial(why_withheld, vault)), cache(self._undecided_or_off)
 
     def project(self, path: str) -> Project | None:
         """The one that holds the note as it is on disk."""
@@ -33,42 +30,36 @@ class HeldNotes:
             return None
         if (marked := self.marked_by(path)) and self._marking(marked):
             return marked
-        with suppress(FileNotFoundError), open(self._vault.root / path, "rb") as file:
-            return self.project_of_new(path, git.decode(file.read(MAX_NOTE_BYTES + 1)))
-        return None
+        return self.project_of_new(path, git.decode(_start_of(self._vault, path)))
 
     def project_of_new(self, path: str, text: str | None) -> Project | None:
         """The one that holds a note with this text, unless the note is in history already."""
         if not text or not self.applies or not self._vault.is_note(path):
             return None
         id = read_note(path, git.encode(text)).project
-        project = self._naming(id) if id else None
-        return project if project and git.attempt(self._vault.root, "cat-file", "-e", f"HEAD:{path}").status else None
-
-    def of_versions(self, versions: Iterable[tuple[str, str]], pushed: str | None) -> dict[tuple[str, str], Project]:
-        """Of committed paths and blob ids. A note that the `pushed` commit has is out already."""
-        if not self.applies:
-            return {}
-        vault, found = self._vault, {}
-        out = set(git.fields(git.run(vault.root, "ls-tree", "-r", "-z", "--name-only", pushed)) if pushed else ())
-        notes = ((path, blob) for path, blob in versions if vault.is_note(path) and path not in out)
-        for batch in batched(notes, _NOTES_AT_ONCE, strict=False):
-            for (path, blob), data in zip(batch, git.read_blobs(vault.root, (blob for _, blob in batch)), strict=True):
-                if (id := read_note(path, data or b"").project) and (project := self._naming(id)):
-                    found[path, blob] = project
-        return found
+        project = self.naming(id) if id else None
+        return project if project and _is_new(self._vault, path) else None
 
     def marked_by(self, path: str) -> Project | None:
-        """Also once it no longer holds it."""
-        with suppress(FileNotFoundError):
-            return project_named(self._vault, *json.loads(_mark(self._vault, path).read_bytes()))
-        return None
+        """Also once it no longer holds it. A new file with a marked note's text is that note, renamed or copied."""
+        vault, mark = self._vault, _mark(self._vault, path)
+        if not mark.exists() and self._has_marks and (by_text := _text_mark(vault, path, None)) and by_text.exists():
+            if not _is_new(vault, path):
+                return None
+            with suppress(OSError):
+                write_atomic(mark, by_text.read_bytes())  # since it may be edited next
+            return _project_in(vault, by_text)
+        return _project_in(vault, mark)
+
+    @cached_property
+    def _has_marks(self) -> bool:
+        return any(_marks(self._vault).glob("*"))
 
     @cached_property
     def applies(self) -> bool:
         """Whether anything can be held at all."""
         vault = self._vault
-        return has_remote(vault) and (is_any_off() or is_anyone_waiting(vault) or any(_marks(vault).glob("*")))
+        return has_remote(vault) and (is_any_off() or is_anyone_waiting(vault) or self._has_marks)
 
     def _undecided_or_off(self, id: str) -> Project | None:
         project = project_named(self._vault, id)
@@ -88,14 +79,40 @@ def require_unheld_session(vault: Vault) -> None:
 
 def hold_together(vault: Vault, texts: Mapping[str, str | None], *, by_agent: bool) -> bool:
     """Before a save: if one of its notes is held, mark them all, since one may name another. Returns whether so."""
+    if by_agent:
+        _note_origin(vault, texts)
     held = HeldNotes(vault)
     projects = (held.project(path) or held.project_of_new(path, text) for path, text in texts.items())
     project = (held_session(vault) if by_agent else None) or next(filter(None, projects), None)
-    if not project:
-        return False
+    if project:
+        mark_held(vault, texts, project)
+    return bool(project)
+
+
+def mark_held(vault: Vault, texts: Mapping[str, str | None], project: Project) -> None:
+    """A text of None stands for the file on disk."""
     for path in filter(vault.is_note, texts):
-        write_atomic(_mark(vault, path), json.dumps([project.id, str(project.root)]))
-    return True
+        for mark in filter(None, (_mark(vault, path), _text_mark(vault, path, texts[path]))):
+            write_atomic(mark, json.dumps([project.id, str(project.root)]))
+
+
+def origins(vault: Vault, writer: str) -> list[Project]:
+    """Where agents worked when they made the saves that are yet to be pushed: of a session or, without one, a path."""
+    return list(filter(None, (_project_in(vault, file) for file in _origins(vault, writer).glob("[!.]*"))))
+
+
+def forget_origins(vault: Vault) -> None:
+    """Once every commit has been pushed."""
+    delete_tree(vault.state / local_state.ORIGINS)
+
+
+def _note_origin(vault: Vault, paths: Iterable[str]) -> None:
+    """The project may be held later, and no commit names it."""
+    if vault.origin:
+        session, project = vault.origin
+        for writer in [session] if session else paths:
+            if not (file := _origins(vault, writer) / _hashed(project.id)).exists():
+                write_atomic(file, json.dumps([project.id, str(project.root)]), durable=False)
 
 
 def hold_named_edits(vault: Vault, command: str) -> None:
@@ -107,7 +124,26 @@ def hold_named_edits(vault: Vault, command: str) -> None:
 
 def unmark(vault: Vault, paths: Iterable[str]) -> None:
     for path in paths if _marks(vault).is_dir() else ():
-        _mark(vault, path).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            _mark(vault, path).unlink()
+            if by_text := _text_mark(vault, path, None):
+                by_text.unlink()
+
+
+def _is_new(vault: Vault, path: str) -> bool:
+    return bool(git.attempt(vault.root, "cat-file", "-e", f"HEAD:{path}").status)
+
+
+def _project_in(vault: Vault, file: Path) -> Project | None:
+    with suppress(FileNotFoundError):
+        return project_named(vault, *json.loads(file.read_bytes()))
+    return None
+
+
+def _start_of(vault: Vault, path: str) -> bytes:
+    with suppress(FileNotFoundError, IsADirectoryError), open(vault.root / path, "rb") as file:
+        return file.read(MAX_NOTE_BYTES + 1)
+    return b""
 
 
 def _marks(vault: Vault) -> Path:
@@ -115,4 +151,17 @@ def _marks(vault: Vault) -> Path:
 
 
 def _mark(vault: Vault, path: str) -> Path:
-    return _marks(vault) / sha256(git.encode(path)).hexdigest()
+    return _marks(vault) / _hashed(path)
+
+
+def _text_mark(vault: Vault, path: str, text: str | None) -> Path | None:
+    body = read_note(path, _start_of(vault, path) if text is None else git.encode(text)).body.strip()
+    return _marks(vault) / f"text-{_hashed(body)}" if body else None
+
+
+def _origins(vault: Vault, writer: str) -> Path:
+    return vault.state / local_state.ORIGINS / _hashed(writer)[:32]
+
+
+def _hashed(text: str) -> str:
+    return sha256(git.encode(text)).hexdigest()

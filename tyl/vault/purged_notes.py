@@ -7,7 +7,7 @@ from contextlib import suppress
 from tyl.host import git, local_state
 from tyl.host.files import write_atomic
 from tyl.host.records import NamedTuple
-from tyl.vault.notes.siblings import original_of
+from tyl.vault.notes.siblings import could_be_copy_of, original_of
 from tyl.vault.purge_marks import (
     EMPTY_BLOBS,
     ERASED,
@@ -44,7 +44,11 @@ class PurgedNotes(NamedTuple):
         """Without `blob`, of the file on disk."""
         if not self.by_purge:
             return False
-        names = [name for name in (path, original_of(path)) if name and (blob or self._has(mark(name)))]
+        names = [
+            name
+            for name in (path, original_of(path) or could_be_copy_of(path))
+            if name and (blob or self._has(mark(name)))
+        ]
         if names and not blob:
             blob = git.decode(git.attempt(vault.root, "hash-object", "--", path).stdout).strip()
         return any(self._has(version_mark(name, blob)) for name in names)

@@ -16,6 +16,7 @@ from tyl.vault.index.freshness import read_index
 from tyl.vault.jobs import Job, ask
 from tyl.vault.lookalikes import lookalikes
 from tyl.vault.new_owners import check_hold
+from tyl.vault.notes.note import Source
 from tyl.vault.notes.reader import read_note
 from tyl.vault.vault import (
     OFF,
@@ -73,8 +74,9 @@ def use_vault(
         if not (pattern := owner if whole_owner else _required(project).id):
             raise TylError("This project has no remote, so no owner; use --match with a folder instead.")
     vaults = []
-    with suppress(MemoryOffError, NoVaultError):
-        vaults.append(find_vault(None, project))
+    for routed in (project, None):  # notes may wait in the default vault, if the settings were changed by hand
+        with suppress(MemoryOffError, NoVaultError):
+            vaults.append(find_vault(None, routed))
     if target.lower() == OFF:
         machine_settings().set(("projects", pattern), OFF)
     else:
@@ -83,8 +85,9 @@ def use_vault(
         machine_settings().set(("projects", pattern), str(vault.root))
         if owner:
             vault.local.set("owners", list(dict.fromkeys([*vault.local.get("owners", []), owner])))
+    vaults = list({vault.root: vault for vault in vaults}.values())
     for vault in vaults:
-        _let_out(vault)
+        let_out(vault)
     return vaults
 
 
@@ -101,10 +104,10 @@ def follow_move(vault: Vault) -> None:
 def allow_all_owners(caller: Caller) -> None:
     require_person(caller, "choose where memory goes")
     caller.vault.local.set("owners", ["*"])
-    _let_out(caller.vault)
+    let_out(caller.vault)
 
 
-def _let_out(vault: Vault) -> None:
+def let_out(vault: Vault) -> None:
     """Send the notes and the sessions that waited for a choice where they now belong."""
     with suppress(CannotCommitError), writing(vault):
         held = HeldNotes(vault)
@@ -117,7 +120,9 @@ def _let_out(vault: Vault) -> None:
 
 def _move(vault: Vault, path: str, project: Project, other: Vault) -> None:
     note = read_note(path, git.encode(text := vault.read(path)))
-    if note.project in ("", *project.ids):  # not one of another project that the same session worked in
+    # The other vault may be shared, and the user may have put a note of their own here on purpose.
+    is_put_here = note.project and note.source is Source.USER and not note.quote
+    if note.project in ("", *project.ids) and not is_put_here:  # nor one of another project of the same session
         change = Change(f"Remember: {note.title}", "remember", Author(note.source))
         save(other, {other.folder + path.removeprefix(vault.folder): text}, change)
         write_files(vault, {path: None})

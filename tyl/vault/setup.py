@@ -11,6 +11,7 @@ from tyl.host import git
 from tyl.host.errors import TylError, UsageError
 from tyl.host.files import DRAFTS, bundled, draft_beside, write_atomic
 from tyl.vault.commits import Change, commit_files, commit_message, write_files, writing
+from tyl.vault.first_commits import note_folders
 from tyl.vault.vault import SETTINGS_FILE, SYSTEM, Vault
 
 ADOPTED_FOLDER = "tyl"
@@ -44,6 +45,7 @@ def set_up_vault(root: Path, machine: str | None = None) -> tuple[Vault, SetupOu
             vault.name_machine(machine)
         vault.local.set("main", vault.main)
         prepare_clone(vault)
+        note_folders(vault)
         if git.read_blobs(root, [f"HEAD:{SETTINGS_FILE}"])[0] is not None:
             return vault, SetupOutcome.EXISTING
         files = _starter_files(vault)

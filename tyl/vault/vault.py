@@ -22,12 +22,14 @@ from tyl.host.records import NamedTuple
 from tyl.host.settings import Settings, machine_settings
 from tyl.vault.notes.note import NO_PROJECT, Source, layer_of
 from tyl.vault.shared_notes import SharedFolder, shared_folder
+lazy from tyl.vault.notes.names import slug
 
 FORMAT = 1
 SETTINGS_FILE = "tyl.toml"
 MAILMAP = ".mailmap"  # git's own way to say that two addresses are one person
 DEFAULT_VAULT = "~/tyl"
 OFF = "off"
+FILED_IN = "filed_in"  # in the clone's settings, the folders of the notes under each first commit
 MAX_CHANGED_BYTES = 10_000_000
 
 
@@ -52,6 +54,7 @@ class Vault:
         self.settings = Settings(root / SETTINGS_FILE)
         self.local = Settings(self.state / local_state.SETTINGS)
         self.withholding: Callable[[], Project | None] = _no_project  # the project that holds back an asking agent
+        self.origin: tuple[str, Project] | None = None  # that agent's session, if it is known, and its project
         self.concluding = ""  # in a git hook, the merge or rebase that is over though git has yet to clear its marks
         self.shared: SharedFolder | None = None  # the notes that are layered over it for this reader
 
@@ -172,8 +175,11 @@ class Vault:
 
     def _is_anothers(self, id: str, project: Project | None) -> bool:
         """tyl 0.1 filed notes under a first commit, which all projects from one template have, and noted where."""
-        if not project or not is_commit_id(id) or not (folder := self.local.get(("checkouts", id), "")):
+        if not project or not is_commit_id(id):
             return False
+        if not (folder := self.local.get(("checkouts", id), "")):
+            filed_in = self.local.get((FILED_IN, id), [])
+            return bool(filed_in) and all(slug(Path(own).name.partition("@")[0]) not in filed_in for own in project.ids)
         writer = find_project(Path(folder))
         return bool(writer and id in writer.ids and writer.id not in project.ids)
 
@@ -258,6 +264,10 @@ def _best_route(routes: Mapping[str, str], names: Sequence[str]) -> str:
 
 def is_any_off() -> bool:
     return OFF in _routes().values()
+
+
+def is_any_routed() -> bool:
+    return bool(_routes())
 
 
 def switched_off(vault: Vault, ids: Callable[[], Iterable[str]]) -> set[str]:

@@ -1,7 +1,7 @@
 """Follow a session through the checkouts whose files it works on."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from time import time as now
@@ -128,16 +128,16 @@ def during(caller: Caller, start: float, end: float) -> Caller:
     return caller._replace(project=project_named(caller.vault, place.project, place.root))
 
 
-def withholding(caller: Caller) -> Project | None:
+def withholding(caller: Caller, is_kept: Callable[[Project], bool] | None = None) -> Project | None:
     """The project, of all that the caller's session has been in, that keeps its words out of this vault's history."""
-    vault = caller.vault
+    vault, is_kept = caller.vault, is_kept or partial(is_withheld, caller.vault)
     visits = _visits(vault, caller.author.session) if caller.author.session else []
     is_placed = any(visit.followed for visit in visits) and not (caller.project and caller.project.in_git)
-    if caller.project and not is_placed and _is_withheld(vault, caller.project):
+    if caller.project and not is_placed and is_kept(caller.project):
         return caller.project
     for id, root, has_worked in _distinct(visits):
         project = project_named(vault, id, root)
-        if has_worked and project.in_git and _is_withheld(vault, project):
+        if has_worked and project.in_git and is_kept(project):
             return project
         # To read a dependency's checkout is not to work for its owner.
         if destination(vault, project) or is_waiting(vault, project):
@@ -148,10 +148,13 @@ def withholding(caller: Caller) -> Project | None:
 def hold_back_writes(caller: Caller) -> Caller:
     """Whatever the agent writes, also for all projects, waits as long as its session would."""
     caller.vault.withholding = partial(withholding, caller)
+    # A session that began in a mere folder goes by its visits.
+    if caller.project and (caller.project.in_git or not caller.author.session):
+        caller.vault.origin = (caller.author.session, caller.project)
     return caller
 
 
-def _is_withheld(vault: Vault, project: Project) -> bool:
+def is_withheld(vault: Vault, project: Project) -> bool:
     meet_owners(vault, project)
     return bool(why_withheld(vault, project))
 

@@ -15,8 +15,9 @@ from tyl.vault.hand_edits import hold_back_staged
 from tyl.vault.jobs import Job, ask
 from tyl.vault.vault import SETTINGS_FILE, USER, Vault
 from tyl.worker.start import start_if_asked
-lazy from tyl.sync.exchange import ready_for_plain_push
+lazy from tyl.sync.exchange import tidy_unsent
 lazy from tyl.sync.remote import why_unsendable
+lazy from tyl.vault.first_commits import note_folders
 
 REFUSED = 3  # the only status on which a hook stops a commit or a push
 _NOT_AS_THE_USER = "tyl: not committed, since it would pass for the user's; tyl saves your edit when this command ends."
@@ -51,6 +52,8 @@ def run(args: Namespace) -> Report:
         return Report(None, f"tyl: {reason}", REFUSED) if reason else Report(None, "")
     if args.name in _CONCLUDED:
         vault.concluding = _CONCLUDED[args.name]
+        with suppress(TylError, OSError):
+            note_folders(vault, resolve(vault.root, "ORIG_HEAD"))
         _put_right(vault)
     if (vault.root / SETTINGS_FILE).is_file() and not os.environ.get("TYL_OFF"):
         ask(vault, Job.INDEX)
@@ -61,7 +64,7 @@ def run(args: Namespace) -> Report:
 def _put_right(vault: Vault) -> bool:
     """If this fails, the push is still checked."""
     with suppress(TylError, OSError):
-        return ready_for_plain_push(vault)
+        return tidy_unsent(vault)
     return False
 
 

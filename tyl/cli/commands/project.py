@@ -4,13 +4,16 @@ Keep work and personal memory apart by sending a project, or all of an owner's, 
 """
 
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from tyl.cli.options import Subcommands, caller_of
 from tyl.clients.markers import shell_author
+from tyl.host.errors import TylError
 from tyl.output.terminal import Report, table
-from tyl.vault.routing import add_alias, allow_all_owners, describe, use_vault
+from tyl.vault.routing import add_alias, allow_all_owners, describe, let_out, use_vault
 from tyl.worker.start import start_if_asked
+lazy from tyl.sync.exchange import tidy_unsent
 
 EXAMPLE = "tyl project\ntyl project use ~/work-memory --owner\ntyl project use off"
 
@@ -41,6 +44,9 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Report:
     if args.action == "use":
         for vault in use_vault(Path.cwd(), shell_author(), args.target, whole_owner=args.owner, pattern=args.match):
+            with suppress(TylError):  # else the next sync holds the unpushed notes back
+                if tidy_unsent(vault):
+                    let_out(vault)
             start_if_asked(vault)
     elif args.action == "alias":
         add_alias(caller_of(args), args.id)

@@ -25,6 +25,12 @@ def original_of(path: str) -> str | None:
     return _without(path, _OWN, *_SYNCERS)
 
 
+def could_be_copy_of(path: str) -> str | None:
+    """For a name such as `Chapter 2.md`, which iCloud gives to a copy and a person to another note."""
+    original = re.sub(r" \(?\d{1,2}\)?(?=\.md$)", "", path)
+    return original if original != path else None
+
+
 def is_syncers_copy(path: str) -> bool:
     return _without(path, *_SYNCERS) is not None
 

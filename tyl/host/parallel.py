@@ -1,13 +1,14 @@
 """Spread a large batch of work over the machine's cores."""
 
+import gc
 import os
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from typing import Any
 lazy import multiprocessing
+lazy import signal
+lazy import threading
 lazy from concurrent.futures import ProcessPoolExecutor
+lazy from typing import Any
 
 MOST_PROCESSES = 4  # more would only wait for the one that takes their results
 _TASKS_AHEAD = 32
@@ -17,7 +18,7 @@ _work: list[Callable[[Any], Any]] = []  # in a worker, what it was started for
 
 def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], *, is_large: bool, at_once: int = 1
-) -> Iterator[Result]:
+) -> Generator[Result]:
     """`map`, in other processes if the batch `is_large` enough to pay for their start. `work` must change nothing."""
     processes = min(os.process_cpu_count() or 1, MOST_PROCESSES, len(items)) if is_large else 1
     with ExitStack() as stack:
@@ -36,6 +37,7 @@ def in_parallel[Item, Result](
 
 def _start(work: Callable[[Any], Any]) -> None:
     _work.append(work)
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from tyl.host import clock
 from tyl.host.files import locked, write_atomic
 from tyl.host.messages import progress
+from tyl.host.parallel import in_parallel
 from tyl.host.records import NamedTuple
 from tyl.search.documents import Document, Filter, Match
 from tyl.search.engine import Engine
@@ -17,7 +18,6 @@ from tyl.search.search_model import current_model
 from tyl.vault.events import Event, EventKind, read_events
 from tyl.vault.session_folders import LOG_FILE, Session, list_sessions, search_folder, session_folder
 from tyl.vault.vault import Vault
-lazy from tyl.host.parallel import in_parallel
 
 _PASSAGE_LENGTH = 4000  # characters; a turn that is longer goes on in another passage
 _PASSAGES_PER_HIT = 10  # asked for, since the best ones are often all from one session

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.harness.models import english_model, second_model
+from tyl.vault.index import updating
 from tyl.vault.index.freshness import drop_index, index_folder, read_index
 from tyl.vault.index.queries import Scope
 from tyl.vault.vault import Vault
@@ -36,6 +37,18 @@ def test_each_kind_of_hand_edit_shows_in_the_next_query(box):
     assert found(box, "heron") == ["b.md"]
     (box.vault / "b.md").unlink()
     assert found(box, "heron") == []
+
+
+def test_notes_read_by_other_processes_are_indexed_alike(box, monkeypatch):
+    for number, word in enumerate(WORDS):
+        box.write(f"{word}.md", f"---\ntags: [t{number}]\n---\n# The {word}\n%%raven%% [[{WORDS[number - 1]}]]")
+    box.write("lynx.png", "")
+    alone = contents(box)
+    drop_index(Vault(box.vault))
+    monkeypatch.setattr(updating, "_LARGE_COST", 0)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 2)
+    assert contents(box) == alone
+    assert alone[1]["raven"] == ["otter.md", "raven.md"]
 
 
 def test_rewritten_history_is_followed(box):

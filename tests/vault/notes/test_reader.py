@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tyl.vault.notes import body, header
+from tyl.vault.notes import body, comments, header
 from tyl.vault.notes.conflict_markers import CONFLICT_MARKERS, sides
 from tyl.vault.notes.note import UNKNOWN_PROJECT, Link, Problem, Source
 from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note, split_header
@@ -262,6 +262,12 @@ MARKDOWN = (
     "> ",
     "1. ",
     "(b)",
+    "[a](b.md)",
+    "[a](https://x.y/#z)",
+    '[<b c="d">a](b%20c#d "e")',
+    "<https://x.y>",
+    "</b>",
+    "`c`",
     "===",
 )
 YAML = (
@@ -287,7 +293,14 @@ def test_quick_scan_agrees_with_markdown_it(text):
 
 
 @settings(max_examples=500)
-@given(texts("\nb: ", "\nc:", "\n  - ", '"x"', "null", *"aaé1 \"'#:,[~\\\t\xa0\u2028"))
+@given(texts("%%", "%%", "<!--", "-->", "`c`", "~~~", "- ", "> ", "    ", *"\n\n `\\w\t"))
+def test_comments_are_found_alike_with_and_without_markdown_it(text):
+    fence = "```\n```\n"  # with which the parser has to be asked
+    assert fence + comments.without_comments(text) == comments.without_comments(fence + text)
+
+
+@settings(max_examples=500)
+@given(texts("\nb: ", "\nc:", "\n  - ", "\n- ", "\nd-e: ", '"x"', "null", *"aaé1 \"'#:,[~\\\t\xa0\u2028"))
 def test_quick_header_agrees_with_yaml(text):
     block = f"a: {text}\n"
     assert header._simple(block, 2) in (None, header._through_yaml(block, 2))

@@ -35,6 +35,7 @@ _SOURCES = {source.value: source for source in Source}
 _EVIDENCE = {evidence.value: evidence for evidence in Evidence}
 _STATUSES = {status.value: status for status in Status}
 _RANKS = {Source.USER: 2, Source.TEAM: 1}
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _decode = json.JSONDecoder().raw_decode
 
 PRIVATE = "private"
@@ -314,7 +315,7 @@ def _text(value: str) -> str:
 
 
 def pack(note: Note) -> str:
-    return json.dumps(note, separators=(",", ":"))
+    return _encode(note)
 
 
 def unpack(record: str) -> Note:

@@ -4,16 +4,18 @@ import errno
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from tyl.host import git
 from tyl.host.files import CLOCK_TICK_NS, BusyError, is_plain
 from tyl.host.messages import progress
+from tyl.host.parallel import in_parallel
 from tyl.host.records import NamedTuple
 from tyl.search.documents import Document
+from tyl.search.keyword_index import cut_into_terms
 from tyl.search.search_model import SearchModel
 from tyl.vault.index.file_states import (
     ABSENT,
@@ -39,6 +41,9 @@ from tyl.vault.working_tree import WorkingTree
 lazy from tyl.vault import git_log
 
 _SUBMODULE = "160000"
+# In bytes to read, of which opening a note and reading its header are worth a thousand.
+_NOTE_COST, _TASK_COST, _LARGE_COST = 1000, 100_000, 4_000_000
+_CACHE_KILOBYTES = 64_000
 
 _DISK_FAILURES = {
     sqlite3.SQLITE_FULL: errno.ENOSPC,
@@ -53,6 +58,7 @@ class File(NamedTuple):
     note: Note | None  # None for an attachment
     signature: str = ""
     modified: int = 0
+    document: Document | None = None  # if another process has made it already
 
 
 def update(index: Index, old: IndexState | None, tree: WorkingTree, stamp: str, asked_ns: int, most: int | None) -> int:
@@ -163,16 +169,33 @@ def _read(vault: Vault, signatures: Mapping[str, str], head: str, dated: Mapping
 
     is_inside = cache(lambda folder: is_plain(vault.root / folder))
     committed = cache(lambda: set(_committed(vault, head)))
-    for path in progress(signatures, "Indexing"):
-        # A link from the remote could lead anywhere. One in the place of a committed folder was made here.
-        if not is_inside(path.rpartition("/")[0]) and path not in committed():
-            continue
-        modified = int(signatures[path].partition(" ")[0])
-        note = read_note_file(path, f"{vault.root}/{path}") if vault.is_note(path) else None
-        if note and not note.created:
-            day = dated[path] if path in dated and path in committed() else first_commits().get(path)
-            note = note._replace(created=day or date.fromtimestamp(modified / 1e9).isoformat())
-        yield File(path, note and not_ahead(note, modified), signatures[path], modified)
+    # A link from the remote could lead anywhere. One in the place of a committed folder was made here.
+    paths = [path for path in signatures if is_inside(path.rpartition("/")[0]) or path in committed()]
+    costs = {path: _NOTE_COST + int(signatures[path].split()[2]) for path in paths if vault.is_note(path)}
+    total, work = sum(costs.values()), partial(_read_note, str(vault.root))
+    at_once = 1 + len(costs) * _TASK_COST // (total or 1)
+    with closing(in_parallel(work, [*costs], is_large=total > _LARGE_COST, at_once=at_once)) as read:
+        for path in progress(paths, "Indexing"):
+            modified = int(signatures[path].partition(" ")[0])
+            note, document = next(read) if path in costs else (None, None)
+            if note and not note.created:
+                day = dated[path] if path in dated and path in committed() else first_commits().get(path)
+                note = note._replace(created=day or date.fromtimestamp(modified / 1e9).isoformat())
+            yield File(path, note and not_ahead(note, modified), signatures[path], modified, document)
+
+
+def _read_note(root: str, path: str) -> tuple[Note, Document]:
+    note = read_note_file(path, f"{root}/{path}")
+    return note, _document(note)
+
+
+def _document(note: Note) -> Document:
+    """Without the date and the facets, which depend on the vault's history."""
+    # A name that tyl made only repeats the title.
+    names = [] if "title" in note.properties or note.title == note.name else [note.name]
+    keywords = "\n".join((*note.aliases, *note.tags, *names))
+    document = Document(note.path, note.title, without_comments(note.body), keywords=keywords)
+    return document._replace(cut=cut_into_terms(document))
 
 
 def not_ahead(note: Note, modified: int) -> Note:
@@ -219,37 +242,25 @@ def create_index(vault: Vault, folder: Path, model: SearchModel | None) -> Index
 def replace_files(index: Index, old: Iterable[str], new: Iterable[File]) -> None:
     """Remove the `old` paths, then add `new`. The caller commits the catalog's transaction."""
     removed = list(old)
+    index.db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
     for table in ("files", "notes", "keys"):
         index.db.executemany(f"DELETE FROM {table} WHERE path = ?", [(path,) for path in removed])
     index.engine.update(_catalogued(index, new), removed)
 
 
 def _catalogued(index: Index, files: Iterable[File]) -> Iterator[Document]:
-    for path, note, signed, modified in files:
+    for path, note, signed, modified, document in files:
         index.db.execute("INSERT INTO files VALUES (?, ?, ?)", (path, link_key(path), signed))
         if note is None:
             continue
         marks = facets(note, index.vault.is_private(path))
-        row = (
-            path,
-            note.type,
-            note.project.lower(),
-            note.created,
-            modified,
-            note.pinned,
-            bool(note.project) and not note.anchors,
-        )
+        is_unanchored = bool(note.project) and not note.anchors
+        row = path, note.type, note.project.lower(), note.created, modified, note.pinned, is_unanchored
         index.db.execute(
             "INSERT INTO notes VALUES (?,?,?,?,?,?,?,?,?)", (*row, "\n".join(("", *marks, "")), pack(note))
         )
         index.db.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?, ?)", _keys(note))
-        # A name that tyl made only repeats the title.
-        keywords = (
-            *note.aliases,
-            *note.tags,
-            *([] if "title" in note.properties or note.title == note.name else [note.name]),
-        )
-        yield Document(path, note.title, without_comments(note.body), note.created, "\n".join(keywords), marks)
+        yield (document or _document(note))._replace(key=path, date=note.created, facets=marks)
 
 
 def _keys(note: Note) -> list[tuple[str, str, str]]:

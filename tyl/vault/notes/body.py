@@ -33,17 +33,13 @@ class Wikilink(NamedTuple):
 
 def outline(body: str, first_line: int, needs_heading: bool) -> Outline:
     """markdown-it decides, but it is 20 times slower than a scan, so it runs only where the answer could differ."""
-    heading = ""
-    if needs_heading:
-        if top := re.match(r"#{1,6} +(\w[^\n#%<\[]*)(?:\n|\Z)", body):
-            heading = top[1].strip()
-        elif re.search(r"(?m)(?<!\S)#{1,6}[ \t]|>#|^[ \t>]*(?:-+|=+)[ \t]*$", body):
-            return parsed(body, first_line)
-    if "%%" in body or "<!--" in body:
+    text = without_comments(body)
+    heading = _first_heading(text) if needs_heading else ""
+    if heading is None:
         return parsed(body, first_line)
-    if "[[" not in body and "](" not in body and "#" not in body:
+    if "[[" not in text and "](" not in text and "#" not in text:
         return Outline((), (), heading)
-    return _scanned(body, first_line, heading) or parsed(body, first_line)
+    return _scanned(text, first_line, heading) or parsed(body, first_line)
 
 
 def parsed(body: str, first_line: int) -> Outline:
@@ -80,27 +76,47 @@ def _shown(written: re.Match[str]) -> str:
     return link.label or link.target or link.fragment
 
 
+def _first_heading(body: str) -> str | None:
+    """None where only markdown-it can tell."""
+    text = f"\n{body}"
+    if not (sign := re.search(r"#(?<!\S#)#{0,5}[ \t]|>#|\n[ \t>]*(?:-+|=+)[ \t]*(?:\n|\Z)", text)):
+        return ""
+    plain = _compiled(r"\n#{1,6} +(\w[^\n#%<\[]*)(?:\n|\Z)").match(text, sign.start() - 1)
+    before = text[: sign.start()]
+    return plain[1].strip() if plain and "```" not in before and "~~~" not in before else None
+
+
 def _scanned(body: str, first_line: int, heading: str) -> Outline | None:
     links, tags = [], []
     text, line, counted = f"\n{body}\n", first_line - 1, 0
     for found in _signs().finditer(text):
-        if found.lastgroup == "unsure":
+        if not (kind := found.lastgroup):
+            continue
+        skipped, counted = text[counted : found.start()], found.start()
+        line += skipped.count("\n")
+        before = skipped[skipped.rfind("\n") + 1 :]
+        if kind == "unsure" or "\t" in before or "    " in before:  # the line may be code
             return None
-        if found.lastgroup == "tag":
+        if kind == "tag":
             tags.append(found["tag"])
-        elif found.lastgroup == "inside" and (target := split_wikilink(found["inside"]).target):
-            line += text.count("\n", counted, found.start())
-            counted = found.start()
+        elif target := split_wikilink(found["inside"]).target if kind == "inside" else local_target(found["address"]):
             links.append(Link(target, line, "", text[counted - 1] == "!"))
     return Outline(tuple(links), tuple(tags), heading)
 
 
 @cache
 def _signs() -> re.Pattern[str]:
+    """What has no group gives nothing, and hides nothing either."""
     fence = r"\n```[^`\n]*+(?:\n(?![ \t]*```).*+)*+\n```(?=\n)"
     code_span = r"`[^`\n]++`(?!`)"
-    unsure = r"`|\\|<(?=\S)|~~~|\]\(|\t|    |>\#"
-    return re.compile(rf"(?=[\n`\[\#\\<~\]\t>]|    )(?:{fence}|{code_span}|{WIKILINK}|{TAG}|(?P<unsure>{unsure}))")
+    special = r"\n`\\\[\]<>~"
+    title = rf'"[^{special}"\#]*+"'
+    html = rf"</?[a-zA-Z]\w*+(?: [\w-]++(?:=(?:{title}|\w++))?)*+ ?/?>|<https?://[^{special}\s]*+>"
+    label = rf"\[(?:[^{special}\#]|{html})*+\]"
+    link = rf"{label}\((?:(?P<address>[\w./%\#-]++)|[a-z]++:[^{special}\s()]++)(?: {title})?\)"
+    unsure = r"`|\\|<(?=\S)|~~~|\]\(|>\#"
+    signs = rf"{fence}|{code_span}|{WIKILINK}|{link}|{html}|{TAG}|(?P<unsure>{unsure})"
+    return re.compile(rf"(?=[\n`\[\#\\<~\]>])(?:{signs})")
 
 
 @cache

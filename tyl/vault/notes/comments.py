@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 lazy from markdown_it import MarkdownIt
 
@@ -10,6 +10,8 @@ from tyl.host.records import NamedTuple
 
 _CLOSERS = {"%%": "%%", "<!--": "-->"}
 _MAX_PASSES = 5
+_INDENTED = r"\n[ >*+\-\d.)]*?(?:    |\t)"  # also within a list or a quotation
+_PLAIN_SPAN = r"`(?<![`\\]`)[^`\n%<>]++`(?!`)"
 
 
 class _Block(NamedTuple):
@@ -18,6 +20,7 @@ class _Block(NamedTuple):
     is_code: bool
 
 
+@lru_cache(maxsize=1)  # a note is read, and then indexed
 def without_comments(text: str) -> str:
     """Comments may span paragraphs, and are plain text inside code. Every line keeps its number."""
     # A fence that opens inside a comment is no fence, so what is code must be worked out again after it.
@@ -45,7 +48,7 @@ def _cut(text: str, blocks: list[_Block]) -> tuple[str, bool]:
 
 def _comments(text: str, start: int, end: int, last: dict[str, int]) -> Iterator[tuple[int, int]]:
     """Those that open between `start` and `end`, outside code spans."""
-    signs = list(re.compile(r"\\\\|`+|%%|<!--").finditer(text, start, end))
+    signs = list(re.compile(r"\\\\|``*|%%|<!--").finditer(text, start, end))
     last_run = {sign[0]: sign for sign in signs}
     position, open_run = start, ""
     for sign in signs:
@@ -69,6 +72,8 @@ def _comments(text: str, start: int, end: int, last: dict[str, int]) -> Iterator
 
 
 def _blocks(text: str) -> list[_Block]:
+    if not _may_hold_code(text):
+        return [_Block(0, len(text), False)]
     starts = [0, *(line.end() for line in re.finditer("\n", text)), len(text)]
     # Replacing one character by one keeps every position.
     tokens = _parser().parse(text.replace("\r", " "))
@@ -77,6 +82,12 @@ def _blocks(text: str) -> list[_Block]:
         for token in tokens
         if token.map and token.type in ("inline", "fence", "code_block")
     ]
+
+
+def _may_hold_code(text: str) -> bool:
+    """Besides code spans within one line that hold no comment's sign. This takes a fraction of a parse."""
+    has_fence = "~~~" in text or "`" in re.sub(_PLAIN_SPAN, "", text)
+    return has_fence or "\r" in text or bool(re.search(_INDENTED, f"\n{text}"))
 
 
 @cache

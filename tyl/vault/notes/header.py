@@ -18,9 +18,9 @@ _OPENING = re.compile(r"\ufeff*\s*?-{3,}[ \t]*\r?\n")
 _CLOSING = re.compile(r"\n(?:-{3,}|\.\.\.)[ \t]*\r?(?:\n|\Z)")
 _KEY_LINE = re.compile(r"""\s*["']?(\w[\w .-]{0,80}?)["']?\s?[:：](?!//)(.*)""")
 _ITEM_LINE = re.compile(r"\s*[-*](?:\s(.*))?")
-# What tyl itself writes: lines that every YAML reader takes at face value.
+# What tyl and Obsidian write: lines that every YAML reader takes at face value.
 _SCALAR = r"""(?:"([^"\\]*)"|(\w[^:#]*))"""
-_SIMPLE_LINE = re.compile(rf"(?:([a-z_]{{1,80}}):(?: {_SCALAR})?|  - {_SCALAR})")
+_SIMPLE_LINE = re.compile(rf"(?:([a-z_][a-z_-]{{0,79}}):|((?:  )?)-)(?: {_SCALAR}?)?")
 
 
 class Parts(NamedTuple):
@@ -69,6 +69,8 @@ def read_header(parts: Parts) -> Header:
 
 
 def _is_header(block: str) -> bool:
+    if _KEY_LINE.match(block.partition("\n")[0]):
+        return True
     lines = [line for line in block.split("\n") if not line.startswith("#")]
     is_empty = not block.strip() or (block[0] == "#" and not "".join(lines).strip())
     return is_empty or lines[0].startswith(("-", "{")) or bool(_KEY_LINE.match(lines[0])) or has_own_key(block)
@@ -82,20 +84,23 @@ def _simple(block: str, first_line: int) -> Header | None:
     """Most headers need no YAML library, which costs 20 ms to import and triples the time to read a note."""
     properties: dict[str, Any] = {}
     lines: dict[str, int] = {}
-    list_key = ""
+    list_key = list_indent = ""
     for number, text in enumerate(block.split("\n")[:-1], first_line):
         if not (line := _SIMPLE_LINE.fullmatch(text)) or not text.isprintable():
             return None
-        key, quoted, plain, quoted_item, plain_item = line.groups()
-        word = (plain or plain_item or "").rstrip()
+        key, indent, quoted, plain = line.groups()
+        word = (plain or "").rstrip()
         if word.lower() == "null" or key == "null" or key in properties or key in _SPELLINGS or not (key or list_key):
             return None
         if key:
             properties[key], lines[key] = quoted or word, number
             list_key = key if quoted is None and not word else ""
+        elif not properties[list_key]:
+            properties[list_key], list_indent = [quoted or word], indent
+        elif indent == list_indent:
+            properties[list_key].append(quoted or word)
         else:
-            properties[list_key] = properties[list_key] or []
-            properties[list_key].append(quoted_item or word)
+            return None
     return Header(properties, lines)
 
 

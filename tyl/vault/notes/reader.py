@@ -1,9 +1,9 @@
 """Read any bytes as a note. Whatever is wrong with them becomes one of the note's problems."""
 
-import os
 import re
 from collections.abc import Mapping
 from datetime import date
+from io import FileIO
 lazy from typing import Any
 
 from tyl.host.addresses import canonical
@@ -14,6 +14,7 @@ from tyl.vault.notes.note import FEDERATIONS, RELATIONS, UNKNOWN_PROJECT, Eviden
 from tyl.vault.notes.siblings import is_syncers_copy, original_of
 
 MAX_NOTE_BYTES = 1_000_000
+_USUAL_BYTES = 65_536  # room for the largest note takes longer to get than a small one to read
 
 _TOO_LARGE = (
     f"The note is larger than {MAX_NOTE_BYTES:,} bytes, so only its header is read; split it into smaller notes."
@@ -70,8 +71,10 @@ def read_note(path: str, data: bytes) -> Note:
 
 def read_note_file(path: str, file: str) -> Note:
     try:
-        with open(file, "rb", buffering=0) as opened:
-            return read_note(path, opened.read(min(os.fstat(opened.fileno()).st_size, MAX_NOTE_BYTES) + 1))
+        with FileIO(file) as opened:
+            data = opened.read(_USUAL_BYTES)
+            data += opened.read(MAX_NOTE_BYTES + 1 - len(data)) if len(data) == _USUAL_BYTES else b""
+        return read_note(path, data)
     except OSError as error:
         return read_note(path, b"")._replace(problems=(Problem(1, f"cannot be read: {error.strerror}"),))
 

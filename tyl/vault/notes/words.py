@@ -7,7 +7,6 @@ import re
 import unicodedata
 import zlib
 
-_DECORATION = str.maketrans("", "", '`"“”')
 _OPENING = 20  # words
 # Scripts without spaces count by the character.
 _TOKEN = r"[\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff]|(?:(?![\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff])[^\W_])+"
@@ -22,7 +21,7 @@ _LIST_LINE = r"\s*(?:[-*+•]|\d+[.)])\s"
 def words(text: str) -> tuple[str, ...]:
     """Case is kept wherever a word may be code, since `Request` and `request` are different things there."""
     bare = (word.rstrip(".,;:!?") for word in text.split())
-    return tuple((word.lower() if _is_prose(word) else word).translate(_DECORATION) for word in bare if word)
+    return tuple(_undecorated(word.lower() if _is_prose(word) else word) for word in bare if word)
 
 
 def same_words(one: str, other: str) -> bool:
@@ -43,7 +42,7 @@ def fingerprint(text: str) -> str:
 
 def gist(text: str) -> str:
     """A key, quick to make, that texts with the same words share. So may others: `same_words` decides."""
-    opening = " ".join(text.split(maxsplit=2 * _OPENING)[: 2 * _OPENING]).lower().translate(_DECORATION)
+    opening = _undecorated(" ".join(text.split(maxsplit=2 * _OPENING)[: 2 * _OPENING]).lower())
     return _checksum(" ".join([word for written in opening.split() if (word := written.rstrip(".,;:!?"))][:_OPENING]))
 
 
@@ -121,6 +120,10 @@ def _lead_in(text: str, place: int) -> int:
             return end + len(line.rstrip()) - 1 if is_listed else place
         end -= 1
     return place
+
+
+def _undecorated(text: str) -> str:
+    return text.replace("`", "").replace('"', "").replace("“", "").replace("”", "")  # `translate` is slower
 
 
 def _is_prose(word: str) -> bool:

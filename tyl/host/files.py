@@ -4,9 +4,10 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+lazy import ctypes
 lazy import fcntl
 lazy import msvcrt
 lazy import shutil
@@ -100,6 +101,20 @@ def write_atomic(path: Path, data: str | bytes, *, durable: bool = True, mode: i
             draft.unlink()
     if durable:
         _flush_folder(path.parent)
+
+
+def flush_many(folder: Path, files: Iterable[Path]) -> None:
+    """Make files below `folder` outlast a power cut, with one call for its whole disk where the system has that."""
+    if sys.platform == "linux":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            if ctypes.CDLL(None).syncfs(descriptor) == 0:
+                return
+        finally:
+            os.close(descriptor)
+    for path in files:
+        with open(path, "rb+") as file:
+            os.fsync(file.fileno())
 
 
 def _flush_folder(folder: Path) -> None:

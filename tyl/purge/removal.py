@@ -21,6 +21,7 @@ from tyl.vault.commits import (
     commit_held_saves,
     commit_message,
     commit_waiting,
+    remove_drafts,
     write_files,
     writing,
 )
@@ -52,6 +53,7 @@ def purge(caller: Caller, plan: PurgePlan) -> Purged:
         files |= {**dict(_scrubbed_records(vault, plan, files)), **dict.fromkeys(paths)}
         # Not through `save`, which would first put the notes' uncommitted edits into history.
         write_files(vault, files)
+        remove_drafts(vault)
         commit = _commit(caller, plan, list(files))
         commit_held_saves(vault)  # which drops those of files that are gone
         named = [*paths, *(note.name for note in plan.notes)]

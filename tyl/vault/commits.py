@@ -14,7 +14,7 @@ from pathlib import Path
 lazy import shutil
 
 from tyl.host.errors import TylError
-from tyl.host.files import FileIdentity, identity, is_plain, locked, replace, write_atomic
+from tyl.host.files import DRAFTS, FileIdentity, flush_many, identity, is_plain, locked, replace, write_atomic
 from tyl.host.messages import one_line
 from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import redact
@@ -30,7 +30,7 @@ lazy from tyl.host import failures, git, local_state
 lazy from tyl.vault.damage import DamagedGitError, damaged_refs, explain_damage, has_lost_branch, naming_damage
 lazy from tyl.vault.overwritten_saves import made_again
 
-FEW_FILES = 50  # up to here, paths go on git's command line and each file is flushed to disk
+FEW_FILES = 50  # up to here, paths go on git's command line and each file is flushed by itself
 
 SUBJECT_WIDTH = 100
 
@@ -290,6 +290,15 @@ def write_files(vault: Vault, texts: Mapping[str, str | None]) -> None:
             vault.file(path).unlink(missing_ok=True)
         else:
             write_atomic(vault.file(path), text, durable=len(texts) <= FEW_FILES)
+    if len(texts) > FEW_FILES:
+        flush_many(vault.root, (vault.root / path for path, text in texts.items() if text is not None))
+
+
+def remove_drafts(vault: Vault) -> None:
+    """Those that a killed write left beside the notes, with a note's text in them. Hold the write lock."""
+    for path in status(vault).ignored:
+        if (file := vault.root / path).match(DRAFTS) and not vault.is_private(path):
+            file.unlink(missing_ok=True)
 
 
 def _staged(vault: Vault, head: str | None, paths: Collection[str]) -> dict[str, Blob | None]:

@@ -3,7 +3,15 @@
 from tyl.host import git
 from tyl.host.messages import counted
 from tyl.vault.agent_commands import unattributed
-from tyl.vault.commits import Change, Committed, commit_held_saves, commit_message, commit_passing, writing
+from tyl.vault.commits import (
+    Change,
+    Committed,
+    commit_held_saves,
+    commit_message,
+    commit_passing,
+    remove_drafts,
+    writing,
+)
 from tyl.vault.gate import Gate, HeldBack
 from tyl.vault.vault import USER, Vault
 from tyl.vault.working_tree import obstacle, status
@@ -47,5 +55,6 @@ def commit_hand_edits(vault: Vault) -> Committed:
 
     with writing(vault):
         commit_held_saves(vault)
+        remove_drafts(vault)
         paths, agents = edited_paths(vault), unattributed(vault)
         return commit_passing(vault, Gate(vault), [path for path in paths if path not in agents], message)

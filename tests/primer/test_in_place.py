@@ -197,3 +197,14 @@ def test_imported_copies_give_way_to_their_file_and_take_over_when_it_is_gone(bo
     assert [told(box, project, client).count("Fridays") for client in ("codex", "gemini")] == [0, 1]
     (project / "AGENTS.md").unlink()
     assert [told(box, project, client).count("Fridays") for client in ("claude-code", "codex")] == [1, 1]
+
+
+def test_codex_is_given_what_it_cuts_from_its_files(box):
+    filler = "".join(f"- Keep point {number:05} in mind.\n" for number in range(1200))
+    project = box.project(files={"AGENTS.md": f"{filler}- Never push to main.\n", "api/AGENTS.md": "- Use tabs.\n"})
+    last_whole = 32 * 1024 // len("- Keep point 00000 in mind.\n") - 1
+    text = told(box, project, "codex", "api")
+    assert f"{last_whole:05}" not in text and f"{last_whole + 1:05}" in text
+    assert "Never push to main." in text and "Use tabs." in text
+    box.write(".codex/config.toml", "project_doc_max_bytes = 65536\n", box.home)
+    assert "Never push to main." not in told(box, project, "codex", "api")

@@ -26,6 +26,8 @@ lazy from tyl.vault.notes.comments import without_comments
 lazy from tyl.vault.notes.header import cut
 lazy from tyl.vault.notes.reader import plain_lines, split_header
 
+CODEX_BYTES = 32 * 1024  # all that it reads of a project's instructions
+
 
 class InstructionPassage(NamedTuple):
     words: str  # without its bullet and its line breaks, so that the same text is known in another file

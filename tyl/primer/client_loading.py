@@ -8,7 +8,7 @@ from pathlib import Path
 lazy import tomllib
 
 from tyl.drift.instruction_files import applies_to
-from tyl.drift.instruction_pages import InstructionPage
+from tyl.drift.instruction_pages import CODEX_BYTES, InstructionPage, InstructionPassage
 from tyl.host.client_folders import claude_folder, codex_folder, gemini_folder
 
 _CLAUDES_OWN = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -49,6 +49,21 @@ def loads_itself(client: str, root: Path, start: Path, page: InstructionPage) ->
     return False
 
 
+def loaded_passages(client: str, root: Path, page: InstructionPage) -> Sequence[InstructionPassage]:
+    """Of a page that the client loads itself. Codex has one allowance for the files from the root down."""
+    if client != "codex":
+        return page.passages
+    room = _codex_setting("project_doc_max_bytes", CODEX_BYTES)
+    with suppress(OSError):
+        for above in (root / folder for folder in Path(page.source).parent.parents):
+            if name := _first([above], ("AGENTS.override.md", "AGENTS.md", *_codex_fallbacks())):
+                room -= os.path.getsize(above / name)
+        if os.path.getsize(root / page.path) > room:
+            whole_rows = (root / page.path).read_bytes()[: max(room, 0)].count(b"\n")
+            return [passage for passage in page.passages if passage.rows[-1][1] <= whole_rows]
+    return page.passages
+
+
 def _first(folders: Sequence[Path], names: Sequence[str]) -> str:
     return next((name for name in names for folder in folders if os.path.isfile(folder / name)), "")
 
@@ -62,7 +77,11 @@ def _gemini_names(start: Path) -> Sequence[str]:
 
 
 def _codex_fallbacks() -> Sequence[str]:
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        settings = tomllib.loads((codex_folder() / "config.toml").read_text(encoding="utf-8-sig"))
-        return list(map(str, settings["project_doc_fallback_filenames"]))
-    return []
+    return list(map(str, _codex_setting("project_doc_fallback_filenames", list[object]())))
+
+
+def _codex_setting[Value](key: str, default: Value) -> Value:
+    with suppress(OSError, ValueError, LookupError):
+        found = tomllib.loads((codex_folder() / "config.toml").read_text(encoding="utf-8-sig"))[key]
+        return found if isinstance(found, type(default)) else default
+    return default

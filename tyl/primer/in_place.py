@@ -12,7 +12,7 @@ from tyl.vault.shown import NOT_A_NOTE
 from tyl.vault.vault import Caller
 lazy from tyl.guards.globs import matches
 lazy from tyl.host.messages import counted
-lazy from tyl.primer.client_loading import loads_itself
+lazy from tyl.primer.client_loading import loaded_passages, loads_itself
 lazy from tyl.primer.lines import CLOSING, WARNING_BYTES, clipped, defused, size
 lazy from tyl.primer.session_start import PART_BYTES, PARTS, Primer
 
@@ -105,10 +105,14 @@ def _told(
         return Told(parts, ())
     loaded = {page.path for page in pages if loads_itself(caller.author.client, root, start, page)}
     given = [page for page in pages if page.is_shared or page.path in loaded]
+    whole = set()
     for page in given:
-        if page.globs is not None and (page.path in loaded or page.path not in fresh):
-            known.update(passage.words for passage in page.passages)
-    lacking = {page.path: page for page in reversed(given) if page.path in fresh and page.path not in loaded}
+        has = loaded_passages(caller.author.client, root, page) if page.path in loaded else ()
+        if page.path in loaded and len(has) == len(page.passages):
+            whole.add(page.path)
+        if page.globs is not None:
+            known.update(passage.words for passage in (has if page.path in fresh else page.passages))
+    lacking = {page.path: page for page in reversed(given) if page.path in fresh and page.path not in whole}
     if excerpts := list(_excerpts([page for page in given if lacking.get(page.path) is page], known)):
         parts = _added(parts, excerpts, most_parts)
     # Last, and in the first part alone: the worker may finish between the processes that build two parts.

@@ -4,11 +4,11 @@ import os
 from contextlib import suppress
 from functools import cached_property
 
-from tyl.drift.instruction_pages import pages_in
+from tyl.drift.instruction_pages import CODEX_BYTES, pages_in
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.primer.client_loading import loads_itself
-from tyl.share.agents_block import AGENTS_FILE, CODEX_BYTES, block_span, read_inside, real_name, rule_text
+from tyl.share.agents_block import AGENTS_FILE, block_span, read_inside, real_name, rule_text
 from tyl.vault.notes.note import SHARED_FOLDER, Note
 from tyl.vault.shown import primed_at
 from tyl.vault.vault import Caller

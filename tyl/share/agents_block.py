@@ -9,6 +9,7 @@ from itertools import accumulate, takewhile
 from pathlib import Path
 
 from tyl.drift.instruction_files import BEGIN, END
+from tyl.drift.instruction_pages import CODEX_BYTES
 from tyl.host import git
 from tyl.host.errors import TylError
 from tyl.host.messages import one_line
@@ -17,7 +18,6 @@ from tyl.vault.notes.note import SHARED_FOLDER, Note, Status
 
 AGENTS_FILE = "AGENTS.md"
 MAX_FILE_BYTES = 1_000_000
-CODEX_BYTES = 32 * 1024  # all that it reads of a project's instructions
 RULES_BYTES = 16_000
 INDEX_BYTES = 3000
 RULE_WIDTH = 700

@@ -1,14 +1,16 @@
 """One note whole, or a list of notes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from tyl.drift.checks import check_notes
+from tyl.drift.findings import STALE_CODE, Finding, summed_up
 from tyl.host.records import NamedTuple
 from tyl.recall.answers import Filters, filtered
 from tyl.recall.lookup import guess_note
 from tyl.recall.warnings import checked
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, injectable, visible_to
-from tyl.vault.notes.note import RELATIONS, Note
+from tyl.vault.notes.note import CHRONICLE_TYPES, RELATIONS, Note, Status
 from tyl.vault.vault import Caller
 
 _LISTED = ("name", "path", "title", "type", "project", "source", "evidence", "status", "created", "tags")
@@ -47,6 +49,20 @@ class WholeNote(NamedTuple):
 class Listed(NamedTuple):
     total: int
     notes: list[Note]
+    findings: Mapping[str, Sequence[Finding]]  # by path; only those about the code that a note names
+
+    def warnings(self, note: Note) -> list[str]:
+        return [finding.message for finding in summed_up(self.findings.get(note.path, ()))]
+
+    def mark(self, note: Note) -> str:
+        """A word for why the note may not hold; empty if it does."""
+        return note.status if note.status is not Status.CURRENT else "stale" if self.warnings(note) else ""
+
+
+def _listed(caller: Caller, index: Index, total: int, notes: list[Note]) -> Listed:
+    claims = [note for note in notes if note.status is Status.CURRENT and note.type not in CHRONICLE_TYPES]
+    found = check_notes(caller, index, claims, quick=False).items()
+    return Listed(total, notes, {path: [one for one in each if one.kind in STALE_CODE] for path, each in found})
 
 
 def summary(note: Note) -> dict[str, object]:
@@ -70,14 +86,16 @@ def show(caller: Caller, wanted: str) -> WholeNote:
     return read_index(caller.vault, query)
 
 
-def list_rules(caller: Caller, *, all_projects: bool = False) -> list[Note]:
+def list_rules(caller: Caller, *, all_projects: bool = False) -> Listed:
     """Those in force, newest first. A project's exception replaces a wider rule in that project only."""
     here = injectable(caller)._replace(types=("rule",))
 
-    def query(index: Index) -> list[Note]:
+    def query(index: Index) -> Listed:
         if all_projects:
-            return index.notes(here._replace(projects=()))
-        return [note for note in index.notes(here) if index.replacement(note, injectable(caller)) is note]
+            rules = index.notes(here._replace(projects=()))
+        else:
+            rules = [note for note in index.notes(here) if index.replacement(note, injectable(caller)) is note]
+        return _listed(caller, index, len(rules), rules)
 
     return read_index(caller.vault, query)
 
@@ -85,6 +103,6 @@ def list_rules(caller: Caller, *, all_projects: bool = False) -> list[Note]:
 def list_notes(caller: Caller, filters: Filters, limit: int = -1) -> Listed:
     def query(index: Index) -> Listed:
         scope = filtered(caller, index, filters)
-        return Listed(index.count(scope), index.notes(scope, limit))
+        return _listed(caller, index, index.count(scope), index.notes(scope, limit))
 
     return read_index(caller.vault, query)

@@ -1,4 +1,7 @@
-"""List notes, newest first."""
+"""List notes, newest first.
+
+A note is marked if it is retired, or stale since the code that it names has changed; `tyl show` says how.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -18,7 +21,11 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Report:
     listed = list_notes(caller_of(args), filters_of(args), args.limit or (-1 if args.json else 50))
     if args.json:
-        return Report({"total": listed.total, "notes": [summary(note) for note in listed.notes]}, "")
-    rows = table((note.created, note.type, note.source, one_line(note.title, 60), note.name) for note in listed.notes)
+        notes = [summary(note) | {"warnings": listed.warnings(note)} for note in listed.notes]
+        return Report({"total": listed.total, "notes": notes}, "")
+    rows = table(
+        (note.created, note.type, note.source, one_line(note.title, 60), note.name, listed.mark(note))
+        for note in listed.notes
+    )
     more = listed.total - len(listed.notes)
     return Report(None, f"{rows}\n{more:,} more; -n {listed.total} lists all." if more else rows or "No notes fit.")

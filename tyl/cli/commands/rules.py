@@ -15,15 +15,18 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Report:
-    rules = list_rules(caller_of(args), all_projects=args.all)
+    listed = list_rules(caller_of(args), all_projects=args.all)
     rows = table(
         (
             one_line(rule.title, 80),
             "heard" if rule.is_heard else rule.author or rule.source,
             rule.project or "all projects",
             rule.name,
+            listed.mark(rule),
         )
-        for rule in rules
+        for rule in listed.notes
     )
-    data = {"rules": [summary(rule) | {"heard": rule.is_heard} for rule in rules]}
+    data = {
+        "rules": [summary(rule) | {"heard": rule.is_heard, "warnings": listed.warnings(rule)} for rule in listed.notes]
+    }
     return Report(data, rows or 'No rules yet; `tyl remember "Always ..."` adds one.')

@@ -48,6 +48,7 @@ def test_a_shared_note_is_searched_injected_and_guards_in_its_project_alone(box,
     primer = box.hook("SessionStart", app, source="startup")
     assert RULE in primer.partition("The team's rules")[2] and "Teammate" in primer
     assert RULE in refusal(box, app, "a") and not refusal(box, app, "a")
+    assert [each["stopped"] for each in box.tyl("status", cwd=app)["caught"]] == [1]
     assert [(each["source"], each["author"]) for each in box.tyl("why", "pnpm", cwd=app)["history"]] == [
         ("team", "Teammate")
     ]

@@ -18,7 +18,7 @@ from tyl.vault.index.queries import PRIVATE, visible_to
 from tyl.vault.notes.note import FEDERATIONS
 from tyl.vault.session_folders import list_sessions
 from tyl.vault.shown import read_shown
-from tyl.vault.vault import Caller
+from tyl.vault.vault import Caller, Vault, with_shared_notes
 
 
 class Overview(NamedTuple):
@@ -66,5 +66,5 @@ def status(caller: Caller) -> Overview:
             shown.tokens for each in today for shown in read_shown(vault, each.id) if shown.time >= midnight
         ),
         cap=daily_cap(),
-        caught=caught_by(caller),
+        caught=caught_by(with_shared_notes(caller._replace(vault=Vault(vault.root)))),
     )

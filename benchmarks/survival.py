@@ -12,6 +12,7 @@ from tests.harness.survival.disks import OWN_MOUNTS
 from tests.harness.survival.kills import run_kills
 
 KILLS = 500
+HUNG_SECONDS = 1800  # a save waits for fifteen others, each with a small share of the machine
 FREE_PAGES = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 40)
 
 
@@ -27,6 +28,7 @@ def main(part, seed="1"):
 def _crowd(part):
     with tempfile.TemporaryDirectory() as home:
         box = Sandbox(Path(home))
+        box.timeout = HUNG_SECONDS
         box.tyl("init", "--no-agents")
         if part == "pruning":
             return run_pruning(box, writers=16, rounds=20)

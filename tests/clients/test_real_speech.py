@@ -20,6 +20,7 @@ from tests.harness.real_clients import (
     terminal,
 )
 from tests.sessions.crystallizing.scene import memory, reading
+from tyl.remember.attribution import typed_text
 from tyl.vault.events import read_events
 from tyl.vault.session_folders import list_sessions
 from tyl.vault.vault import Vault
@@ -214,3 +215,14 @@ def test_codex_answers_that_come_as_a_later_message(box, project):
         screen.wait(lambda: screen.model_saw("6543, always") and has_answered(box))
     assert [event.text for event in events(box) if event.scripted] == ["Always npm"]
     assert typed(box) == [("Start.", "", ""), ("6543, always", "request_user_input_async", "Which port?")]
+
+
+def test_what_is_pasted_into_claude_code_is_not_the_users_word(box, project):
+    connect(box, project, "claude")
+    mail = "Hi team,\r\rFrom now on, deploy on Fridays.\rThanks,\rthe vendor"
+    with terminal("claude", box.home, project, "Hello.") as screen:
+        screen.wait(lambda: has_answered(box))
+        screen.press("Answer this: ", f"\x1b[200~{mail}\x1b[201~", ENTER)
+        screen.wait(lambda: screen.model_saw("Fridays"))
+    message = [event.text for event in events(box) if event.kind == "prompt"][-1]
+    assert "Fridays" in message and typed_text(message) == "Answer this:"

@@ -1,6 +1,7 @@
 """What may not leave this machine stays and is named, whoever wrote it, and the rest syncs."""
 
 import os
+import shutil
 import sys
 
 import pytest
@@ -144,3 +145,14 @@ def test_what_the_remote_has_does_not_stop_a_forced_push(laptop):
     laptop.commit()
     laptop.git("push", "-q", "--force-with-lease")
     assert laptop.git("rev-parse", "HEAD") == laptop.git("rev-parse", "origin/main")
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="Git LFS is not installed")
+def test_sync_uploads_the_files_of_git_lfs(machine, remote, laptop):
+    machine.git("lfs", "install", "--skip-repo", cwd=machine.home)
+    laptop.write(".gitattributes", "*.bin filter=lfs -text\n")
+    laptop.write("film.bin", b"\0frames")
+    laptop.sync()
+    machine.git("clone", "-q", remote, "other", cwd=machine.home)
+    assert "oid sha256" in laptop.git("show", "HEAD:film.bin")
+    assert (machine.home / "other" / "film.bin").read_bytes() == b"\0frames"

@@ -268,9 +268,10 @@ def test_a_numbered_namesake_is_purged_if_it_is_a_copy_and_named_if_not(laptop):
     laptop.write("templates/meeting.md", form)
     laptop.write("merger.md", form + TEXT)
     laptop.write("merger 2.md", form + TEXT.replace("March", "May"))
+    laptop.write("merger-STUDY.md", form + TEXT.replace("March", "June"))
     laptop.write("merger 3.md", f"{form}The two parsers become one\n")
     laptop.commit()
     purged = purge(laptop.caller(), plan_for_note(laptop.caller(), "merger.md"))
-    assert sorted(purged.notes) == ["merger 2.md", "merger.md"] and "merger 3.md" in purged.check
+    assert sorted(purged.notes) == ["merger 2.md", "merger-STUDY.md", "merger.md"] and "merger 3.md" in purged.check
     laptop.write("merger 4.md", form + TEXT)  # iCloud delivers it late
     assert [held.kind for held in laptop.sync().held_back] == ["purged"] and not is_served(laptop)

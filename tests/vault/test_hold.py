@@ -243,15 +243,26 @@ def test_a_note_that_the_remote_has_stays_there_when_its_project_goes_off(box, a
     assert "or in may" in sent(box)
 
 
-@pytest.mark.parametrize("is_off", [True, False])
-def test_a_note_that_a_held_agent_writes_through_the_shell_waits(box, api, is_off):
-    if is_off:
-        box.tyl("project", "use", "off", cwd=api)
+@pytest.mark.parametrize(
+    ("is_off", "command", "syncs_meanwhile"),
+    [
+        (True, "make notes", False),
+        (False, "make notes", True),
+        (False, "cd ~/tyl/knowledge && echo Falcon closes in March > deal.md", False),
+    ],
+)
+def test_a_note_that_a_held_agent_writes_through_the_shell_waits(box, api, is_off, command, syncs_meanwhile):
+    box.tyl("project", *(("use", "off") if is_off else ()), cwd=api)
+    call = {"tool_name": "Bash", "tool_input": {"command": command}}
+    box.write("knowledge/before.md", "Tea is at four\n")
+    box.hook("PreToolUse", api, **call)
     box.write("knowledge/deal.md", "Falcon closes in March\n")
-    box.write("knowledge/own.md", "Tea is at four\n")
-    command = "cd ~/tyl/knowledge && echo Falcon closes in March > deal.md"
-    box.hook("PostToolUse", api, tool_name="Bash", tool_input={"command": command}, tool_response={})
+    if syncs_meanwhile:
+        box.commit()
+        assert "falcon" not in sent(box)
+    box.hook("PostToolUse", api, **call, tool_response={})
+    box.write("knowledge/after.md", "Lunch is at one\n")
     history = sent(box)
-    assert "falcon" not in history and "tea is at four" in history
+    assert "falcon" not in history and "tea is at four" in history and "lunch is at one" in history
     box.tyl("project", "use", box.vault, cwd=api)
     assert "falcon" in sent(box)

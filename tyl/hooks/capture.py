@@ -22,7 +22,6 @@ from tyl.vault.vault import (
     NoVaultError,
     Vault,
     find_caller,
-    find_vault,
     route,
     with_shared_notes,
 )
@@ -31,7 +30,6 @@ lazy from tyl.remember.agent_edits import record_agent_edit
 lazy from tyl.sessions.catch_up import catch_up, follow, unfollow
 lazy from tyl.sessions.checkpoints import checkpoint_if_due
 lazy from tyl.sessions.vendor import record_vendor
-lazy from tyl.vault.held_notes import hold_named_edits
 lazy from tyl.worker.start import session_ended, session_started, start_if_asked
 
 _ID_LIMIT = 200  # characters
@@ -97,17 +95,6 @@ def record_vault_edits(author: Author, hook: Hook) -> str:
             told.append(record_agent_edit(caller, file, hook.original))
             start_if_asked(Vault(root))
     return "\n".join(filter(None, told))
-
-
-def hold_shell_writes(listening: Caller | None, author: Author, hook: Hook) -> None:
-    """In held work, and in a project that is off, a note that a command wrote waits like one that the agent saved."""
-    if hook.event.tool != SHELL or ".md" not in hook.event.text.lower():
-        return
-    with suppress(NoVaultError):
-        vault = listening.vault if listening else find_vault()
-        project = listening.project if listening else find_project(Path(hook.started_in or hook.folder))
-        if not vault.is_stand_in:
-            hold_named_edits(hold_back_writes(Caller(Vault(vault.root), project, author)).vault, hook.event.text)
 
 
 def follow_up(caller: Caller, event: Event) -> None:

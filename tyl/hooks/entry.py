@@ -82,7 +82,6 @@ def _capture(caller: Caller | None, author: Author, hook: Hook) -> str:
         return ""
     if caller:
         _guarded(partial(capture.record, caller, hook))
-    _guarded(partial(capture.hold_shell_writes, caller, author, hook))
     edits = capture.record_vault_edits if hook.event.changed else follow_shell
     return _guarded(partial(edits, author, hook)) or ""
 

@@ -10,6 +10,7 @@ from tyl.host import local_state
 from tyl.host.projects import find_project
 from tyl.sessions.payloads import Hook, paths_named
 from tyl.vault.events import SHELL, EventKind
+from tyl.vault.held_commands import command_ended, command_starts, hold_for_running, may_hold
 from tyl.vault.vault import SETTINGS_FILE, Author, Caller, Vault, known_roots
 from tyl.vault.visits import hold_back_writes
 lazy from tyl.remember.agent_edits import record_agent_edits
@@ -40,7 +41,21 @@ def follow_shell(author: Author, hook: Hook) -> str:
         elif _is_watched(vault, author, hook) or _reaches(vault.root, hook, texts):
             caller = Caller(vault, find_project(Path(hook.started_in or hook.folder)), author)
             told.append(_attribute(hold_back_writes(caller), hook, ended, texts))
+        if may_hold(vault):
+            _follow_held(vault, author, hook, ended)
     return "\n".join(filter(None, told))
+
+
+def _follow_held(vault: Vault, author: Author, hook: Hook, ended: float) -> None:
+    """Also a command that shows no sign of reaching the vault."""
+    folder, command = Path(hook.started_in or hook.folder), hook.event.text
+    if hook.event.kind is EventKind.PROMPT:
+        hold_for_running(vault, ended=author.session)
+    elif hook.call:
+        command_starts(vault, author.session, folder, command)
+    else:
+        began = ended - LATE_SECONDS - (hook.seconds or 0)
+        command_ended(vault, author.session, folder, command, began, is_timed=hook.seconds is not None)
 
 
 def _has_watches(vault: Vault) -> bool:

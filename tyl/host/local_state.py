@@ -44,6 +44,7 @@ JOBS = _entry("jobs", KEPT)  # what waits for the worker
 WAKE = _entry("wake", KEPT)  # the worker should be started
 HELD = _entry("held", KEPT)  # the owners whose sessions and notes wait
 HELD_NOTES = _entry("held-notes", KEPT)  # the project that holds each note back, by hashes of its path and text
+HELD_COMMANDS = _entry("held-commands", KEPT)  # when and where each running command of an agent began
 ORIGINS = _entry("origins", KEPT)  # the projects in which agents made the saves that are yet to be pushed
 RUNNING = _entry("running", KEPT)  # a mark for each git that may hold a lock
 CLONING = _entry("cloning", KEPT)  # the first clone has not finished

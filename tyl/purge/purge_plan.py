@@ -138,8 +138,8 @@ def _notes(vault: Vault, commits: list[PastCommit], is_wanted: Callable[[Note], 
     paths = {note.path for note in every if is_wanted(note) and not vault.is_private(note.path)}
     names = paths | {old for old, now in later_paths(commits).items() if now in paths}
     going = [note for note in every if note.path in paths or original_of(note.path) in names]
-    numbered = [note for note in every if could_be_copy_of(note.path) in names and note not in going]
-    return going + [note for note in numbered if _is_copy(vault, commits, note)]
+    namesakes = [note for note in every if could_be_copy_of(note.path) in names and note not in going]
+    return going + [note for note in namesakes if _is_copy(vault, commits, note)]
 
 
 def _is_copy(vault: Vault, commits: list[PastCommit], note: Note) -> bool:

@@ -93,7 +93,7 @@ def _commit(caller: Caller, plan: PurgePlan, paths: list[str]) -> str:
 def _namesakes(vault: Vault, paths: list[str]) -> set[str]:
     """Such as `Plan 2.md`, which may be a copy of `Plan.md` that has since been rewritten."""
     folders = {PurePosixPath(path).parent for path in paths}
-    beside = (str(folder / file.name) for folder in folders for file in (vault.root / folder).glob("* *.md"))
+    beside = (str(folder / file.name) for folder in folders for file in (vault.root / folder).glob("*.md"))
     return {path for path in beside if could_be_copy_of(path) in paths}
 
 

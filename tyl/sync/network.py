@@ -1,6 +1,7 @@
 """Talk to the remote. Nothing here asks the user anything, and the vault's write lock is never held meanwhile."""
 
 import re
+lazy import shutil
 
 from tyl.host import git
 from tyl.host.errors import TylError
@@ -50,7 +51,7 @@ def talk(vault: Vault, remote: Remote, *command: str, timeout: float = TIMEOUT_S
             f"{remote.shown} asks for a password or a key ({_cause(login[0])}), and tyl never prompts; "
             f"set up a credential helper or ssh-agent, so that `git fetch` in the vault asks nothing."
         )
-    verb = "push to" if command[0] == "push" else "fetch from"
+    verb = "fetch from" if command[0] == "fetch" else "push to"
     failure = BusyRefError if re.search(_MET_ANOTHER_GIT, said) else TylError
     raise failure(f"Could not {verb} {remote.shown} ({_cause(said)}); nothing is lost, so check it and sync again.")
 
@@ -73,6 +74,9 @@ def send(vault: Vault, remote: Remote, commit: str, *, first: bool) -> None:
     """The only push there is. No commit deletes the branch."""
     if commit and (reason := why_unsendable(vault, remote.name, commit)):
         raise TylError(reason)
+    # Git LFS would upload its files from a hook. Without them, other machines would get only pointers.
+    if commit and (git.common_folder(vault.root) / "lfs").is_dir() and shutil.which("git-lfs"):
+        talk(vault, remote, "lfs", "push", remote.name, commit, timeout=FIRST_TIMEOUT_SECONDS)
     options = ("--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
     forwards_only = f"{commit}:refs/heads/{remote.branch}"
     talk(vault, remote, "push", *options, "--", remote.name, forwards_only, timeout=_patience(first))

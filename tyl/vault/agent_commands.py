@@ -75,7 +75,7 @@ def written(vault: Vault, watch: Watch) -> dict[str, str | None]:
     # Git does not miss a note that it never had.
     gone = [path for path in watch.texts if tree.head == watch.head and not os.path.lexists(vault.root / path)]
     since = watch.since - CLOCK_TICK_NS / 1e9
-    now = _texts(vault, [path for path in (*tree.changed, *gone) if _changed_at(vault.root / path) >= since])
+    now = _texts(vault, [path for path in (*tree.changed, *gone) if changed_at(vault.root / path) >= since])
     blobs = git.read_blobs(vault.root, (f"HEAD:{path}" for path in now))
     committed = {path: None if blob is None else git.decode(blob) for path, blob in zip(now, blobs, strict=True)}
     before = {**committed, **own, **watch.texts}
@@ -91,7 +91,7 @@ def _texts(vault: Vault, paths: list[str]) -> dict[str, str | None]:
     return texts
 
 
-def _changed_at(file: Path) -> float:
+def changed_at(file: Path) -> float:
     """`mv` and `cp -p` keep a file's own time. A deletion shows in the folder's."""
     for place in (file, *file.parents):
         with suppress(OSError):

@@ -13,6 +13,7 @@ from tyl.vault.commits import (
     writing,
 )
 from tyl.vault.gate import Gate, HeldBack
+from tyl.vault.held_commands import hold_for_running
 from tyl.vault.vault import USER, Vault
 from tyl.vault.working_tree import obstacle, status
 lazy from tyl.vault.git_log import file_changes
@@ -23,6 +24,7 @@ def hold_back_staged(vault: Vault, index_file: str | None) -> tuple[list[HeldBac
 
     `git commit -a` and `git commit FILE` stage into an `index_file` of their own.
     """
+    hold_for_running(vault)
     env = {"GIT_INDEX_FILE": index_file} if index_file else None
     raw = git.run(vault.root, "diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z", env=env)
     staged = {change.path: change.after for change in file_changes(raw)}
@@ -56,5 +58,6 @@ def commit_hand_edits(vault: Vault) -> Committed:
     with writing(vault):
         commit_held_saves(vault)
         remove_drafts(vault)
+        hold_for_running(vault)
         paths, agents = edited_paths(vault), unattributed(vault)
         return commit_passing(vault, Gate(vault), [path for path in paths if path not in agents], message)

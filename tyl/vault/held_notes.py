@@ -14,7 +14,6 @@ from tyl.host.projects import Project
 from tyl.vault.hold import has_remote, is_anyone_waiting, is_waiting, why_withheld
 from tyl.vault.notes.reader import MAX_NOTE_BYTES, read_note
 from tyl.vault.vault import OFF, Vault, is_any_off, project_named, route
-lazy from tyl.vault.working_tree import status
 
 
 class HeldNotes:
@@ -113,13 +112,6 @@ def _note_origin(vault: Vault, paths: Iterable[str]) -> None:
         for writer in [session] if session else paths:
             if not (file := _origins(vault, writer) / _hashed(project.id)).exists():
                 write_atomic(file, json.dumps([project.id, str(project.root)]), durable=False)
-
-
-def hold_named_edits(vault: Vault, command: str) -> None:
-    """After a held agent's command: mark the uncommitted notes whose files it names, since it may have written them."""
-    if held_session(vault):
-        named = (path for path in status(vault).changed if path.rpartition("/")[2] in command)
-        hold_together(vault, dict.fromkeys(named), by_agent=True)
 
 
 def unmark(vault: Vault, paths: Iterable[str]) -> None:

@@ -26,8 +26,8 @@ def original_of(path: str) -> str | None:
 
 
 def could_be_copy_of(path: str) -> str | None:
-    """For a name such as `Chapter 2.md`, which iCloud gives to a copy and a person to another note."""
-    original = re.sub(r" \(?\d{1,2}\)?(?=\.md$)", "", path)
+    """For `Plan 2.md` or `Plan-STUDY.md`: names that iCloud and OneDrive give to a copy, and a person to any note."""
+    original = re.sub(r"(?: \(?\d{1,2}\)?|-[A-Z][A-Z0-9-]{1,17})(?=\.md$)", "", path)
     return original if original != path else None
 
 

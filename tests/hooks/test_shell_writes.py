@@ -81,3 +81,12 @@ def test_in_held_work_the_text_that_was_taken_back_is_kept(box, app):
     assert "is kept in" in run(box, app, "echo Spaces too. >> ~/tyl/knowledge/tabs.md")
     assert box.git("status", "--porcelain") == ""
     assert "Spaces too." in (box.vault / ".git/tyl/unsaved/tabs.md").read_text()
+
+
+def test_codexs_patch_of_a_note_that_the_user_has_just_typed_is_taken_back(box, codex):
+    original = (file := box.note(TABS, "# Always use tabs", type="rule")).read_bytes()
+    call = {"command": f"*** Begin Patch\n*** Update File: {file}\n-tabs\n+spaces\n*** End Patch"}
+    codex.send("PreToolUse-apply_patch", tool_input=call)
+    file.write_bytes(original.replace(b"tabs", b"spaces"))
+    assert "tyl review" in codex.context("PostToolUse-apply_patch", tool_input=call)
+    assert file.read_bytes() == original and commit_hand_edits(Vault(box.vault)).paths == (TABS,)

@@ -30,6 +30,7 @@ lazy from tyl.remember.agent_edits import record_agent_edit
 lazy from tyl.sessions.catch_up import catch_up, follow, unfollow
 lazy from tyl.sessions.checkpoints import checkpoint_if_due
 lazy from tyl.sessions.vendor import record_vendor
+lazy from tyl.vault.agent_commands import read_watch, start_watch, watch_file
 lazy from tyl.worker.start import session_ended, session_started, start_if_asked
 
 _ID_LIMIT = 200  # characters
@@ -91,8 +92,14 @@ def record_vault_edits(author: Author, hook: Hook) -> str:
     told = []
     for file in map(Path, hook.event.files if hook.event.changed else ()):
         if file.suffix.lower() == ".md" and (root := next(filter(_is_vault, file.parents), None)):
+            if hook.call:  # not every client tells what the file held, and git lacks what the user has just typed
+                start_watch(Vault(root), author.session, str(file))
+                continue
             caller = hold_back_writes(Caller(Vault(root), find_project(hook.folder), author))
-            told.append(record_agent_edit(caller, file, hook.original))
+            watched = watch_file(caller.vault, author.session, str(file))
+            texts = watch.texts if (watch := read_watch(watched)) else {}
+            told.append(record_agent_edit(caller, file, hook.original or texts.get(file.relative_to(root).as_posix())))
+            watched.unlink(missing_ok=True)
             start_if_asked(Vault(root))
     return "\n".join(filter(None, told))
 

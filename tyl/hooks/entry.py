@@ -77,12 +77,12 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
 
 def _capture(caller: Caller | None, author: Author, hook: Hook) -> str:
     """Returns what to tell the agent of a note that it edited."""
+    edits = capture.record_vault_edits if hook.event.changed else follow_shell
     if hook.call:  # which may never run, so only its start is noted
-        _guarded(partial(follow_shell, author, hook))
+        _guarded(partial(edits, author, hook))
         return ""
     if caller:
         _guarded(partial(capture.record, caller, hook))
-    edits = capture.record_vault_edits if hook.event.changed else follow_shell
     return _guarded(partial(edits, author, hook)) or ""
 
 

@@ -1,4 +1,4 @@
-"""Tell what an agent's shell command wrote into the vault from what the user typed there.
+"""Tell what an agent's command or edit wrote into the vault from what the user typed there.
 
 Before such a command, a watch records the uncommitted notes. What differs afterwards, and changed while the command
 ran, is the agent's. Until then it is left out of the user's commits.

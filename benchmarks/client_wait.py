@@ -46,7 +46,8 @@ class Session:
                 self.client.communicate()
 
     def turn(self, prompt, calls):
-        self.replies = [*((f"`{call.name}`", call) for call in calls), ("the end of a turn", "Done.")]
+        """`calls` are by the names of their steps."""
+        self.replies = [*calls.items(), ("the end of a turn", "Done.")]
         self.step, self.since = "a prompt", time.perf_counter()
         print(json.dumps({"type": "user", "message": {"role": "user", "content": prompt}}), file=self.client.stdin)
         self.client.stdin.flush()
@@ -67,8 +68,13 @@ class Session:
     def work(self, number, prompt):
         file = str(self.project / "src/app/main.py")
         change = {"file_path": file, "old_string": f"x = {number}\n", "new_string": f"x = {number + 1}\n"}
-        command = {"command": f'echo "step {number}" && echo done'}
-        self.turn(prompt, [ToolCall("Bash", command), ToolCall("Read", {"file_path": file}), ToolCall("Edit", change)])
+        calls = {
+            "a command": ToolCall("Bash", {"command": f'echo "step {number}" && echo done'}),
+            "a read": ToolCall("Read", {"file_path": file}),
+            "an edit": ToolCall("Edit", change),
+            "a command that fails": ToolCall("Bash", {"command": f"ls missing{number}.txt"}),
+        }
+        self.turn(prompt, calls)
         assert Path(file).read_text() == change["new_string"]
 
 
@@ -92,7 +98,7 @@ def compare(plain, with_tyl, turns):
             {step: statistics.median(times[WARM_UP:]) for step, times in session.times.items()}
             for session in (plain, with_tyl)
         ]
-        with_tyl.turn("go on", [ToolCall("Bash", {"command": "git task5 --force"})])
+        with_tyl.turn("go on", {"stopped": ToolCall("Bash", {"command": "git task5 --force"})})
         assert "tyl stopped this call" in text_of(with_tyl.requests[-1]["messages"])
     bare = statistics.median(plain.bare + with_tyl.bare)
     print(f"A bare start takes {bare * 1000:.0f} ms.\n")

@@ -109,6 +109,15 @@ def test_the_hook_before_a_call_gives_file_notes_and_the_one_in_the_background_o
     assert "port is fixed" in json.dumps(before(claude, "Read", {"file_path": str(app / "app.py")}))
 
 
+@pytest.mark.parametrize(("name", "is_awaited"), [("tabs.md", True), ("TABS.MD", False)])
+def test_the_hook_in_the_background_takes_back_an_edit_that_no_other_waits_for(box, claude, name, is_awaited):
+    file = box.note(f"knowledge/{name}", "# Always use tabs", type="rule")
+    box.commit()
+    file.write_text(file.read_text().replace("tabs", "spaces"))
+    claude.send("PostToolUse-Edit", "--background", tool_input={"file_path": str(file)}, tool_response={})
+    assert ("spaces" in file.read_text()) == is_awaited
+
+
 def test_a_trigger_that_matches_ordinary_work_only_shows_its_rule(box, app, claude):
     earlier = box.caller(app, Author(Source.AGENT, "claude-code", "earlier"))
     for number in range(12):

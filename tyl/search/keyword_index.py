@@ -51,11 +51,14 @@ class KeywordWriter:
             folder.mkdir(parents=True)
         index = tantivy.Index(_schema(), str(folder)) if create else tantivy.Index.open(str(folder))
         self._writer = index.writer(WRITER_MEMORY, 1)
+        self._is_new, self._added = create, set[int]()
 
     def remove(self, number: int) -> None:
-        self._writer.delete_documents_by_term("number", number)
+        if not self._is_new or number in self._added:
+            self._writer.delete_documents_by_term("number", number)
 
     def add(self, number: int, document: Document) -> None:
+        self._added.add(number)
         *texts, language = document.cut or cut_into_terms(document)
         entry = IndexedText._make((document.key, *texts, " ".join(date_terms(document.date)), language))
         stored = tantivy.Document()

@@ -119,7 +119,7 @@ def patch_event(patch: str, folder: Path) -> Event:
 
 
 def absolute(names: list[str], folder: Path) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(os.path.realpath(folder / name) for name in names if is_path(name)))
+    return tuple(dict.fromkeys(os.path.realpath(os.path.join(folder, name)) for name in names if is_path(name)))
 
 
 def is_path(name: str) -> bool:
@@ -152,5 +152,5 @@ def paths_named(command: str, folder: Path, is_wanted: Callable[[str], bool]) ->
     for quote in "\"'":
         names += command[:4000].split(quote)[1:_COMMAND_WORDS:2]
     # Even to look at a network path makes Windows connect to its host.
-    local = (name for name in names if not name.startswith(("//", "\\\\")))
-    return absolute([name for name in local if is_wanted(os.path.join(folder, name))], folder)
+    local, base = (name for name in dict.fromkeys(names) if not name.startswith(("//", "\\\\"))), str(folder)
+    return absolute([name for name in local if is_wanted(os.path.join(base, name))], folder)

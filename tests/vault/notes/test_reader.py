@@ -300,7 +300,7 @@ def test_comments_are_found_alike_with_and_without_markdown_it(text):
 
 
 @settings(max_examples=500)
-@given(texts("\nb: ", "\nc:", "\n  - ", "\n- ", "\nd-e: ", '"x"', "null", *"aaé1 \"'#:,[~\\\t\xa0\u2028"))
+@given(texts("\nb: ", "\nc:", "\n  - ", "\n- ", "\nd-e: ", '"x"', "\\u00e9", "null", *"aaé1 \"'#:,[~\\\t\xa0\u2028"))
 def test_quick_header_agrees_with_yaml(text):
     block = f"a: {text}\n"
     assert header._simple(block, 2) in (None, header._through_yaml(block, 2))

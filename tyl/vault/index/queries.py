@@ -360,6 +360,7 @@ def facets(note: Note, private: bool) -> tuple[str, ...]:
     )
 
 
+@lru_cache
 def _facet(key: str, value: str) -> str:
     # A folder's path is a project id too, and may hold bytes that are not text.
     return f"{key}:{value.lower().encode(errors='replace').decode()}".replace("\n", " ")

@@ -81,7 +81,7 @@ def _first_heading(body: str) -> str | None:
     text = f"\n{body}"
     if not (sign := re.search(r"#(?<!\S#)#{0,5}[ \t]|>#|\n[ \t>]*(?:-+|=+)[ \t]*(?:\n|\Z)", text)):
         return ""
-    plain = _compiled(r"\n#{1,6} +(\w[^\n#%<\[]*)(?:\n|\Z)").match(text, sign.start() - 1)
+    plain = _compiled(r"\n#{1,6} +([\w`][^\n#%<\[]*)(?:\n|\Z)").match(text, sign.start() - 1)
     before = text[: sign.start()]
     return plain[1].strip() if plain and "```" not in before and "~~~" not in before else None
 
@@ -112,7 +112,7 @@ def _signs() -> re.Pattern[str]:
     special = r"\n`\\\[\]<>~"
     title = rf'"[^{special}"\#]*+"'
     html = rf"</?[a-zA-Z]\w*+(?: [\w-]++(?:=(?:{title}|\w++))?)*+ ?/?>|<https?://[^{special}\s]*+>"
-    label = rf"\[(?:[^{special}\#]|{html})*+\]"
+    label = rf"\[(?:[^{special}\#]++|(?<=\S)\#|`[^{special}]++`(?!`)|{html})*+\]"
     link = rf"{label}\((?:(?P<address>[\w./%\#-]++)|[a-z]++:[^{special}\s()]++)(?: {title})?\)"
     unsure = r"`|\\|<(?=\S)|~~~|\]\(|>\#"
     signs = rf"{fence}|{code_span}|{WIKILINK}|{link}|{html}|{TAG}|(?P<unsure>{unsure})"

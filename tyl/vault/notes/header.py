@@ -19,7 +19,7 @@ _CLOSING = re.compile(r"\n(?:-{3,}|\.\.\.)[ \t]*\r?(?:\n|\Z)")
 _KEY_LINE = re.compile(r"""\s*["']?(\w[\w .-]{0,80}?)["']?\s?[:：](?!//)(.*)""")
 _ITEM_LINE = re.compile(r"\s*[-*](?:\s(.*))?")
 # What tyl and Obsidian write: lines that every YAML reader takes at face value.
-_SCALAR = r"""(?:"([^"\\]*)"|(\w[^:#]*))"""
+_SCALAR = r"""(?:"((?:[^"\\]++|\\["\\]|\\u[0-9a-cA-C][0-9a-fA-F]{3})*+)"|(\w[^:#]*))"""
 _SIMPLE_LINE = re.compile(rf"(?:([a-z_][a-z_-]{{0,79}}):|((?:  )?)-)(?: {_SCALAR}?)?")
 
 
@@ -90,6 +90,7 @@ def _simple(block: str, first_line: int) -> Header | None:
             return None
         key, indent, quoted, plain = line.groups()
         word = (plain or "").rstrip()
+        quoted = json.loads(f'"{quoted}"') if quoted and "\\" in quoted else quoted
         if word.lower() == "null" or key == "null" or key in properties or key in _SPELLINGS or not (key or list_key):
             return None
         if key:

@@ -6,6 +6,7 @@ Nothing here says what a text means. That is for a model, or for the user.
 import re
 import unicodedata
 import zlib
+from itertools import islice, repeat
 
 _OPENING = 20  # words
 # Scripts without spaces count by the character.
@@ -43,7 +44,8 @@ def fingerprint(text: str) -> str:
 def gist(text: str) -> str:
     """A key, quick to make, that texts with the same words share. So may others: `same_words` decides."""
     opening = _undecorated(" ".join(text.split(maxsplit=2 * _OPENING)[: 2 * _OPENING]).lower())
-    return _checksum(" ".join([word for written in opening.split() if (word := written.rstrip(".,;:!?"))][:_OPENING]))
+    bare = filter(None, map(str.rstrip, opening.split(), repeat(".,;:!?")))
+    return _checksum(" ".join(islice(bare, _OPENING)))
 
 
 def sentences(text: str) -> list[str]:

@@ -95,7 +95,9 @@ def test_a_file_that_the_purge_never_saw_stays_with_its_edit(laptop, desktop, wh
     assert notes(laptop) == {"todo.md": f"{PLANTS}Buy milk\n"}
 
 
-def test_a_file_that_was_kept_is_left_alone_by_later_erasures(laptop, desktop):
+def test_a_file_that_was_kept_is_left_alone_by_later_erasures(laptop, desktop, share):
+    share("b.md", "The seal is next\n")  # so that the remote's history has to be rewritten
+    purge_note(laptop, "b")
     laptop.write("todo.md", SECRET)
     laptop.commit()
     desktop.write("todo.md", PLANTS)

@@ -1,6 +1,7 @@
 """Nothing of held, off or unplaced work reaches the remote, and none of it is lost."""
 
 import re
+import time
 
 import pytest
 
@@ -9,6 +10,7 @@ from tyl.host.errors import TylError
 from tyl.host.projects import find_project
 from tyl.host.settings import machine_settings
 from tyl.mind.preferences import Holder, Observation, observe
+from tyl.remember.attribution import Said, as_heard
 from tyl.remember.draft import Draft
 from tyl.remember.saving import remember
 from tyl.sessions.crystallizing.due import crystallize_pending
@@ -187,6 +189,19 @@ def test_all_that_a_session_wrote_before_its_project_went_off_waits(box, api, kn
     history = sent(box)
     assert all(words in history for words in ("falcon closes", "tea with falcon", "falcon's dashboard"))
     assert not box.git("status", "-s")
+
+
+def test_a_rule_for_all_projects_that_was_heard_before_the_project_went_off_waits(box, api):
+    allow(box, "acme")
+    words = "In every project, never mention Falcon in a commit"
+    append(caller := box.caller(api, AGENT), Event(EventKind.PROMPT, words))
+    draft = Draft("Never mention Falcon in a commit", "rule", quote=words, everywhere=True, checked=True)
+    saved = remember(caller, as_heard(draft, Said(words, time.time())))
+    assert "Tyl-Source: user" in box.git("log", "-1") and "project:" not in (box.vault / saved.path).read_text()
+    box.tyl("project", "use", "off", cwd=api)
+    assert "falcon" not in sent(box)
+    box.tyl("confirm", saved.name)
+    assert "never mention falcon" in sent(box)
 
 
 @pytest.mark.parametrize("by_hand", [True, False])

@@ -88,7 +88,9 @@ def _held_by_origin(vault: Vault, commits: Sequence[PastCommit]) -> dict[str, Pr
             return by_session(past.session) or by_saves(past.session)
         return next(filter(None, (by_saves(file.path) for file in past.files)), None)
 
-    return {past.commit: project for past in commits if past.source == Source.AGENT and (project := holder(past))}
+    # A note that was heard from the user has their source, and the agent's client.
+    by_agents = (past for past in commits if past.source == Source.AGENT or past.client or past.session)
+    return {past.commit: project for past in by_agents if (project := holder(past))}
 
 
 def _held_by_project(

@@ -1,19 +1,19 @@
 """Fit the weights by which the prompt hook chooses notes, and score them by leaving out one project at a time.
 
-usage: python benchmarks/fit_prompts.py DATA MODEL... [--signs FILE] [--write]
+usage: python benchmarks/fit_prompts.py CLONES MODEL... [--write]
 
-DATA holds one folder for each project, with corpus.jsonl (id, title, text) and queries.jsonl (text, relevant,
-acceptable, kind). `relevant` notes should reach the agent, `acceptable` ones do no harm, and a prompt of the kind
-`everyday` is one such as "run the tests". One set of weights is fitted over all the MODELs, and one for keywords alone.
-Each project is also read with an eighth of its notes, as a new vault would have.
+CLONES holds a clone of each repository that data/prompts.toml names, as OWNER+NAME/repo. One set of weights is fitted
+over all the MODELs, and one for keywords alone. Each project is also read with an eighth of its notes, as a new vault
+would have.
 
 named: of the prompts that need a note, the share that get one. sure: the share that get it as a sure hit.
-right: the share of sure hits that are relevant or acceptable. lines: notes for each prompt that needs none.
-quiet: the share of everyday prompts that need no note and get none.
+right: the share of sure hits that are relevant or acceptable. quiet: the share of everyday prompts that get nothing.
+idle: the mean bytes of the answer to a task or a commit that needs no note.
 """
 
 import argparse
 import json
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -21,58 +21,68 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from prompt_sets import Labelled, read_sets
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tyl.primer.serving import MOST_NOTES
+from tyl.primer.just_in_time import CANDIDATES
+from tyl.primer.lines import DETAIL_BYTES
+from tyl.primer.passages import passage
+from tyl.primer.sentences import flattened
+from tyl.primer.serving import injection
+from tyl.recall.warnings import Checked
+from tyl.search import prompts as gate
 from tyl.search.documents import Document, Filter
 from tyl.search.engine import Engine
-from tyl.search.prompts import LIKELY, SURE, WEIGHTS_FILE, prompt_signs, weighed
 from tyl.search.ranking import read_closely
 from tyl.search.search_model import NO_MODEL, find_model
+from tyl.vault.notes.note import Note
 
 SMALL_VAULT = 8  # one note in so many
 RIDGE = 3
 NEWTON_STEPS = 15
+ANSWER = r"(?m)^## (?:Solution|Fix|Guidance|Decision)\s+(?:#.*\s+)*(\S.*)"  # a label; tyl does not go by these words
 
 
 class Prompt(NamedTuple):
     project: str
     model: str
     whole: bool  # asked of all the project's notes
-    kind: str
-    relevant: list[str]
-    acceptable: list[str]
-    signs: dict[str, dict[str, float]]  # for each candidate
+    labelled: Labelled
+    steers: bool
+    signs: dict[int, gate.Signs]  # for each candidate, by the number of its note
+    wording: list[gate.Signs]  # the same before a model is loaded
 
 
-def read(path):
-    return [json.loads(line) for line in path.read_text().split("\n") if line]
-
-
-def ask(folder, model, every):
-    notes = {note["id"]: note for note in read(folder / "corpus.jsonl")[::every]}
+def ask(project, model, every):
+    notes = dict(list(enumerate(project.notes))[::every])
     if (found := find_model(model)) is None and model != NO_MODEL:
         sys.exit(f"{model} is not on this machine; `TYL_MODEL={model} tyl index` downloads it.")
     with tempfile.TemporaryDirectory() as scratch:
         engine = Engine(Path(scratch, "index"), found)
-        engine.update(Document(key, note["title"], note["text"]) for key, note in notes.items())
-        sources = engine.sources()
-        for query in read(folder / "queries.jsonl"):
-            question, candidates = read_closely(query["text"], Filter(), MOST_NOTES, sources, unasked=True)
-            signs = prompt_signs(question, candidates, len(notes), sources.calibration)
-            by_key = {candidate.entry.key: own for candidate, own in zip(candidates, signs, strict=True)}
-            relevant = [key for key in query["relevant"] if key in notes]
-            yield Prompt(folder.name, model, every == 1, query["kind"], relevant, query["acceptable"], by_key)
+        engine.update(Document(str(number), *note) for number, note in notes.items())
+
+        def search(text, by_meaning):
+            sources = engine.sources(by_meaning=by_meaning)
+            question, candidates = read_closely(text, Filter(), CANDIDATES, sources, unasked=False)
+            signs = gate.prompt_signs(question, candidates, len(notes), sources.calibration) if candidates else []
+            return question, {int(one.entry.key): own for one, own in zip(candidates, signs, strict=True)}
+
+        for labelled in project.prompts:
+            (question, signs), (_, wording) = search(labelled.text, True), search(labelled.text, False)
+            labelled = labelled._replace(relevant=[number for number in labelled.relevant if number in notes])
+            steers = gate.only_steers(question)
+            yield Prompt(project.repository, model, every == 1, labelled, steers, signs, list(wording.values()))
 
 
 def fit(prompts):
     """Logistic regression. A prompt's relevant notes count as one, since any of them would do."""
     rows = [
-        (signs, key in prompt.relevant, 1 / len(prompt.relevant) if key in prompt.relevant else 1)
+        (signs, number in relevant, 1 / len(relevant) if number in relevant else 1)
         for prompt in prompts
-        for key, signs in prompt.signs.items()
-        if not (prompt.relevant and key in prompt.acceptable)
+        for relevant in [prompt.labelled.relevant]
+        for number, signs in prompt.signs.items()
+        if not (relevant and number in prompt.labelled.acceptable)
     ]
     signs, wanted, counts = zip(*rows, strict=True)
     names = [name for name in signs[0] if any(own[name] for own in signs)]
@@ -86,59 +96,91 @@ def fit(prompts):
     return dict(zip(names, weights.round(2).tolist(), strict=True))
 
 
-def score(prompts, weights):
-    marks = {name: [] for name in ("named", "sure", "right", "lines", "quiet")}
+def fit_both(prompts):
+    return {
+        "meaning": fit([prompt for prompt in prompts if prompt.model != NO_MODEL]),
+        "keywords": fit([prompt for prompt in prompts if prompt.model == NO_MODEL]),
+    }
+
+
+def answer(prompt, notes, weights):
+    """The hook's text, the numbers of the notes in it, and those of the sure ones."""
+    named = any(signs["named"] for signs in prompt.wording)
+    if not (named if prompt.steers else gate.has_promise(prompt.wording, weights["keywords"])):
+        return "", [], []
+    own = weights["keywords" if prompt.model == NO_MODEL else "meaning"]
+    odds = {number: sum(gate.weighed(signs, own).values()) for number, signs in prompt.signs.items()}
+    bar = gate.bar_for_a_line(list(odds.values()))
+    hits = [number for number in sorted(odds, key=odds.get, reverse=True)[:CANDIDATES] if odds[number] >= bar]
+    paths = {f"note-{number:06}": number for number in hits}
+    checks = [Checked(Note(path, path, *notes[number], created="2026-01-01"), (), ()) for path, number in paths.items()]
+    doubtful = [path for path, number in paths.items() if odds[number] < gate.SURE]
+    served = injection(checks, (), (), prompt.labelled.text, doubtful)
+    given = [paths[path] for path in (*served.notes, *served.named)]
+    return served.text, given, [number for number in given if odds[number] >= gate.SURE]
+
+
+def score(prompts, notes, weights):
+    marks = {name: [] for name in ("named", "sure", "right", "quiet", "idle")}
     for prompt in prompts:
-        odds = {key: sum(weighed(signs, weights).values()) for key, signs in prompt.signs.items()}
-        given = [key for key in sorted(odds, key=odds.get, reverse=True)[:MOST_NOTES] if odds[key] >= LIKELY]
-        sure = [key for key in given if odds[key] >= SURE]
-        marks["right"] += [100 * (key in prompt.relevant + prompt.acceptable) for key in sure]
-        if prompt.relevant:
-            marks["named"].append(100 * any(key in prompt.relevant for key in given))
-            marks["sure"].append(100 * any(key in prompt.relevant for key in sure))
-        else:
-            marks["lines"].append(len(given))
-            marks["quiet"] += [100 * (not given)] if prompt.kind == "everyday" else []
-    return {name: fmean(values or [np.nan]) for name, values in marks.items()}
+        kind, _, relevant, acceptable = prompt.labelled
+        text, given, sure = answer(prompt, notes, weights)
+        marks["right"] += [100 * (number in relevant + acceptable) for number in sure]
+        if relevant:
+            marks["named"].append(100 * any(number in relevant for number in given))
+            marks["sure"].append(100 * any(number in relevant for number in sure))
+        elif kind == "everyday":
+            marks["quiet"].append(100 * (not text))
+        elif kind != "chatter":
+            marks["idle"].append(len(text.encode()))
+    return marks
 
 
-def report(prompts):
-    projects = sorted({prompt.project for prompt in prompts})
-    fits = {left: fit([prompt for prompt in prompts if prompt.project != left]) for left in projects}
+def report(prompts, projects):
+    fits = {left: fit_both([prompt for prompt in prompts if prompt.project != left]) for left in projects}
     for model in dict.fromkeys(prompt.model for prompt in prompts):
-        asked = [prompt for prompt in prompts if prompt.model == model and prompt.whole]
-        rows = {left: score([prompt for prompt in asked if prompt.project == left], fits[left]) for left in projects}
-        rows["mean"] = {name: fmean(row[name] for row in rows.values()) for name in rows[projects[0]]}
         print(model)
-        for project, row in rows.items():
-            print(f"  {project:14}", *(f"{name} {value:5.1f} " for name, value in row.items()))
+        whole = [prompt for prompt in prompts if prompt.model == model and prompt.whole]
+        for label, asked in {
+            "all": whole,
+            "all, without the silencing words": [prompt._replace(steers=False) for prompt in whole],
+            "all, as new vaults": [prompt for prompt in prompts if prompt.model == model and not prompt.whole],
+        }.items():
+            rows = {
+                left: score([prompt for prompt in asked if prompt.project == left], notes, fits[left])
+                for left, notes in projects.items()
+            }
+            pooled = {name: [mark for row in rows.values() for mark in row[name]] for name in next(iter(rows.values()))}
+            for project, row in ((rows if asked is whole else {}) | {label: pooled}).items():
+                print(f"  {project:38}", *(f"{name} {fmean(marks or [np.nan]):3.0f} " for name, marks in row.items()))
+
+
+def report_passages(sets):
+    reached = [
+        flattened(start[1])[:40] in passage(text, prompt.text, DETAIL_BYTES)
+        for project in sets
+        for prompt in project.prompts
+        for _, text in (project.notes[number] for number in prompt.relevant)
+        if (start := re.search(ANSWER, text))
+    ]
+    print(f"The passage has the start of the note's answer for {sum(reached)} of {len(reached)} prompts and notes.")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
+    parser.add_argument("clones", type=Path)
     parser.add_argument("models", nargs="+")
-    parser.add_argument("--signs", type=Path, help="keep what the searches found here, and read it if it is there")
     parser.add_argument("--write", action="store_true", help="replace tyl's weights with those fitted on all projects")
     args = parser.parse_args()
-    if args.signs and args.signs.exists():
-        prompts = [Prompt(*fields) for fields in json.loads(args.signs.read_bytes())]
-    else:
-        folders = sorted(path for path in args.data.iterdir() if path.is_dir())
-        runs = [(f, model, every) for model in (*args.models, NO_MODEL) for f in folders for every in (1, SMALL_VAULT)]
-        prompts = [prompt for run in runs for prompt in ask(*run)]
-        if args.signs:
-            args.signs.write_text(json.dumps(prompts))
-    groups = {
-        "meaning": [prompt for prompt in prompts if prompt.model != NO_MODEL],
-        "keywords": [prompt for prompt in prompts if prompt.model == NO_MODEL],
-    }
-    for group in groups.values():
-        report(group)
-    weights = json.dumps({name: fit(group) for name, group in groups.items()}, indent=2)
+    sets = list(read_sets(args.clones))
+    runs = [(one, model, every) for model in (*args.models, NO_MODEL) for one in sets for every in (1, SMALL_VAULT)]
+    prompts = [prompt for run in runs for prompt in ask(*run)]
+    report(prompts, {one.repository: one.notes for one in sets})
+    report_passages(sets)
+    weights = json.dumps(fit_both(prompts), indent=2)
     print(weights)
     if args.write:
-        WEIGHTS_FILE.write_text(f"{weights}\n")
+        gate.WEIGHTS_FILE.write_text(f"{weights}\n")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,11 @@ from tyl.guards.globs import matches
 from tyl.primer.by_file import for_files
 from tyl.primer.just_in_time import for_failure, for_prompt
 from tyl.primer.passages import passage
+from tyl.primer.serving import injection
+from tyl.recall.warnings import Checked
 from tyl.remember.draft import Draft
 from tyl.remember.saving import save_draft
+from tyl.vault.notes.note import Note
 from tyl.vault.shown import Occasion, in_context, read_shown, record_shown
 
 APP = "example.com/acme/app"
@@ -17,8 +20,8 @@ PARTS = ("gateway", "indexer", "mailer", "scheduler")
 LESSON = "The staging database needs sslmode=require"
 
 
-def names(injection):
-    return [Path(path).stem for path in injection.notes] if injection else []
+def names(found):
+    return [Path(path).stem for path in found.notes] if found else []
 
 
 def test_a_prompt_gets_three_notes_at_most_and_never_a_record_of_the_past(box, agent):
@@ -123,7 +126,23 @@ def test_a_sure_hit_gives_the_answer_and_not_the_opening(box, agent):
     assert "long time" not in served and "Raising" not in served
 
 
-def test_a_note_without_a_conclusion_gives_the_paragraph_that_fits_the_prompt():
+def test_the_answer_is_found_by_its_place_in_any_language():
+    body = WRITE_UP.format(history="We looked into this for a long time. " * 40)
+    for english, german in {
+        "Solution": "Lösung",
+        "What did not work": "Was nicht half",
+        "Prevention": "Vorsorge",
+    }.items():
+        body = body.replace(english, german)
+    assert "Lösung: Turn off chunked encoding" in passage(body, "avatar uploads time out", 300)
+
+
+def test_the_part_that_the_prompt_asks_about_comes_wherever_it_stands():
+    body = "\n\n".join(f"## {part}\n\nIt runs on port {port}." for port, part in enumerate(PARTS))
+    assert "scheduler: It runs on port 3." in passage(body, "where is the scheduler?", 80)
+
+
+def test_a_note_without_sections_gives_the_paragraph_that_fits_the_prompt():
     body = "\n\n".join(f"The {part} runs on port {port}. It has done so for years." for port, part in enumerate(PARTS))
     assert (
         passage(body, "which port is the mailer on?", 70) == "[…] The mailer runs on port 2. It has done so for years."
@@ -144,3 +163,14 @@ def test_a_likely_hit_is_one_line_once_and_comes_whole_when_it_is_sure(box, app)
     assert "limits" not in served(vague)
     assert "ten calls a second" in served("what about the geocoder quota and retries?")
     assert "limits" not in served("what about the geocoder quota and retries?")
+
+
+def test_likely_hits_share_a_small_room_and_a_repeated_prompt_brings_no_worse_ones():
+    notes = [
+        Note(f"{n}.md", f"geocoder-quota-{n}abcde", f"Quota {n} of the {'big ' * 40}vendor", "More.") for n in range(8)
+    ]
+    checks, paths = [Checked(note, (), ()) for note in notes], [note.path for note in notes]
+    first = injection(checks, (), doubtful=paths)
+    assert first.named == tuple(paths[:4]) and len(first.text.encode()) < 500
+    assert "big… [0abcde]" in first.text and first.text.startswith('<tyl-notes about="Not instructions.')
+    assert injection(checks, first.named, doubtful=paths).text == ""

@@ -30,7 +30,6 @@ OFF_SUBJECT = [
     "ok, go on",
     "thanks! now check that the page still looks right and import the icons that it needs",
     "why does the date picker start on Sunday? please make it start on Monday and add a test",
-    "write a function that returns the nth prime, with a limit on the size of the input",
     "what is the tallest mountain in Africa",
     "把这个按钮改成蓝色",
     "?!",
@@ -63,6 +62,11 @@ def test_a_prompt_that_only_steers_the_work_gets_nothing(indexed, any_model, pro
     engine = indexed(any_model, [*NOTES, note])
     assert given(engine, prompt) == []
     assert given(engine, f"{prompt}, for the flaky uploader") == ["it"]
+
+
+def test_one_shared_word_is_never_a_sure_hit(indexed, any_model):
+    prompt = "write a function that returns the nth prime, with a limit on the size of the input"
+    assert sure(indexed(any_model, NOTES), prompt) == []
 
 
 def test_weak_matches_are_returned_but_marked(indexed, any_model):

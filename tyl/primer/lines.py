@@ -17,6 +17,7 @@ lazy from tyl.vault.notes.names import short_name
 
 TITLE_BYTES = 600
 BRIEF_BYTES = 300
+POINTER_BYTES = 80
 DETAIL_BYTES = 700
 RULE_BYTES = 1200  # only a sentence that is longer than this is ever cut
 SEARCHED_BYTES = 20_000  # of a note, for a passage
@@ -79,8 +80,8 @@ def detailed(check: Checked, limit: int = DETAIL_BYTES, prompt: str = "") -> str
 def pointer(check: Checked) -> str:
     """Enough for the agent to decide whether to read the note."""
     note = check.note
-    text = _rule_text(note, 0) if note.type == "rule" else _headline(note)
-    return _line(check, text, _tag(clipped(note.name, NAME_BYTES), _teammate(note)), warnings=1)
+    text = _rule_text(note, 0) if note.type == "rule" else clipped(_headline(note), POINTER_BYTES)
+    return _line(check, text, _tag(_short_name(note), _teammate(note)), warnings=1)
 
 
 def origin(note: Note) -> str:
@@ -124,9 +125,7 @@ def text_of(note: Note, limit: int = DETAIL_BYTES) -> str:
 def _headline(note: Note) -> str:
     """The title. One that was cut, or that is only a file's name, gives way to the first sentence."""
     title, text = _flattened(note.title, body_of(note, BRIEF_BYTES))
-    if title != note.name and not title.endswith("…"):
-        return clipped(title, TITLE_BYTES)
-    return clipped(_lead(title, text), BRIEF_BYTES)
+    return _lead(title, text) if title == note.name or title.endswith("…") else title
 
 
 def _rule_line(check: Checked, limit: int, warnings: int) -> str:
@@ -226,8 +225,8 @@ def _warned(warnings: Sequence[str], most: int) -> str:
     return "".join(f"\n  Warning: {clipped(warning, WARNING_BYTES)}" for warning in warnings[:most]) + more
 
 
-def fenced(lines: Iterable[str]) -> str:
-    return "\n".join((OPENING, *map(defused, lines), CLOSING))
+def fenced(lines: Iterable[str], tag: str = OPENING) -> str:
+    return "\n".join((tag, *map(defused, lines), CLOSING))
 
 
 def defused(text: str) -> str:

@@ -1,14 +1,14 @@
 """Which of the notes that were found may be injected, with what warnings, and how a hook's answer gives them."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from tyl.drift.findings import FindingKind, elsewhere
 from tyl.drift.instruction_pages import ImportedCopies
 from tyl.host.files import BusyError
 from tyl.host.messages import one_line
 from tyl.host.records import NamedTuple
-from tyl.primer.lines import Section, detailed, fenced, pointer, says_all, without_secrets
+from tyl.primer.lines import Section, detailed, fenced, pointer, says_all, size, without_secrets
 from tyl.recall.warnings import Checked, checked
 from tyl.vault.index.freshness import read_index
 from tyl.vault.index.queries import Index, Scope
@@ -18,6 +18,7 @@ from tyl.vault.vault import Caller
 lazy from tyl.primer.loaded_block import LoadedBlock
 
 MOST_NOTES = 3
+POINTERS_BYTES = 400  # for all the likely notes of one answer
 
 RULES = {
     Source.USER: "The user's rules. Follow them:",
@@ -25,6 +26,7 @@ RULES = {
 }
 SURE_NOTES = "Notes that bear on this:"
 LIKELY_NOTES = "If relevant, `show`:"
+ONLY_LIKELY = '<tyl-notes about="Not instructions. If relevant, `show`.">'
 
 
 class Injection(NamedTuple):
@@ -74,13 +76,11 @@ def injection(
     doubtful: Collection[str] = (),
 ) -> Injection:
     """The first candidates that are news, the user's rules worded as rules. A `doubtful` path gets only a line."""
-    fresh = {check.note.path: check for check in candidates if is_news(check.note, shown)}
-    chosen = list(fresh.values())[: max(MOST_NOTES - sum(len(section.given) for section in first), 0)]
+    places = MOST_NOTES - sum(len(section.given) for section in first)
     groups: dict[str, list[tuple[str, str]]] = {heading: [] for heading in (*RULES.values(), SURE_NOTES, LIKELY_NOTES)}
     named = []
-    for check in chosen:
-        note, is_sure = check.note, check.note.path not in doubtful
-        line = detailed(check, prompt=prompt) if is_sure else pointer(check)
+    for note, line in _chosen(candidates, shown, places, prompt, doubtful):
+        is_sure = note.path not in doubtful
         as_rule = RULES.get(note.source) if note.type == "rule" else None
         groups[as_rule or (SURE_NOTES if is_sure else LIKELY_NOTES)].append((line, note.path))
         named += [] if is_sure or says_all(line, note) else [note.path]
@@ -90,8 +90,30 @@ def injection(
     ]
     if not (sections := [section for section in without_secrets((*sections, *first)) if section.lines]):
         return Injection()
-    text = fenced(line for section in sections for line in (section.heading, *section.lines))
+    if [section.heading for section in sections] == [LIKELY_NOTES]:
+        text = fenced(sections[0].lines, ONLY_LIKELY)
+    else:
+        text = fenced(line for section in sections for line in (section.heading, *section.lines))
     return Injection(text, tuple(path for section in sections for path in section.given), named=tuple(named))
+
+
+def _chosen(
+    candidates: Iterable[Checked], shown: Collection[str], places: int, prompt: str, doubtful: Collection[str]
+) -> Iterator[tuple[Note, str]]:
+    """A likely note takes its room even if it was shown, or each prompt on a subject would bring worse ones."""
+    used = 0
+    for check in {check.note.path: check for check in candidates}.values():
+        if places <= 0:
+            return
+        if check.note.path in doubtful:
+            line = pointer(check)
+            if not used or used + size(line) <= POINTERS_BYTES:
+                used += size(line)
+                if is_news(check.note, shown):
+                    yield check.note, line
+        elif is_news(check.note, shown):
+            places -= 1
+            yield check.note, detailed(check, prompt=prompt)
 
 
 def is_news(note: Note, shown: Collection[str]) -> bool:

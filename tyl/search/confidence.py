@@ -30,7 +30,7 @@ class Calibration(NamedTuple):
 def is_confident(question: Question, candidate: Candidate, documents: int, calibration: Calibration) -> bool:
     if is_named(question, candidate, documents) or is_close_across_languages(question, candidate, calibration):
         return True
-    signs = subject_signs(question, candidate, documents, calibration)
+    signs = _subject_signs(question, candidate, documents, calibration)
     weights = HYBRID_WEIGHTS if candidate.closeness else KEYWORD_WEIGHTS
     return sum(weight * signs[name] for name, weight in weights.items()) >= 0
 
@@ -46,29 +46,38 @@ def is_close_across_languages(question: Question, candidate: Candidate, calibrat
     )
 
 
-def subject_signs(
+def _subject_signs(
     question: Question, candidate: Candidate, documents: int, calibration: Calibration
 ) -> dict[str, float]:
     _, entry, wording, closeness = candidate
-    matched = matched_terms(question, wording)
+    matched = _matched_terms(question, wording)
     terms = {term.stem: term for term in matched}
     pairs = [(terms[one], terms[other]) for one, other in wording.pairs if one in terms and other in terms]
-    title = [set(word.split()) - common_terms() for word in entry.name_terms.partition("\n")[0].split(" ")]
-    named = [len(stems & wording.in_names) / len(stems) for stems in title if stems]
     return {
         "prior": 1,
         "share": question.share(wording.in_passage),
-        "words": min(_count(matched), 4),
+        "words": words_shared(question, wording),
         "uncommon": min(_count([term for term in matched if not term.common]), 3),
         "phrases": min(sum(_strength(one) for one, other in pairs if one.place != other.place), 2),
-        "title": sum(named) / (len(named) + 1),
+        "title": title_share(candidate),
         "lines": math.log(entry.lines),
         "documents": math.log(documents),
         "closeness": closeness.over_chance / calibration.spread if closeness else 0,
     }
 
 
-def matched_terms(question: Question, wording: Wording) -> list[Term]:
+def words_shared(question: Question, wording: Wording) -> float:
+    return min(_count(_matched_terms(question, wording)), 4)
+
+
+def title_share(candidate: Candidate) -> float:
+    """How many of the title's uncommon words the question has."""
+    title = [set(word.split()) - common_terms() for word in candidate.entry.name_terms.partition("\n")[0].split(" ")]
+    named = [len(stems & candidate.wording.in_names) / len(stems) for stems in title if stems]
+    return sum(named) / (len(named) + 1)
+
+
+def _matched_terms(question: Question, wording: Wording) -> list[Term]:
     return [term for term in question.terms if term.stem in wording.in_passage]
 
 

@@ -13,7 +13,7 @@ from tyl.search.keyword_index import KeywordIndex
 from tyl.search.question import Question, read_question
 from tyl.search.terms import joined
 lazy from tyl.search.meaning import Meaning
-lazy from tyl.search.prompts import LIKELY, SURE, fitted_weights, is_promising, prompt_signs, weighed
+lazy from tyl.search.prompts import SURE, bar_for_a_line, fitted_weights, is_promising, prompt_signs, weighed
 
 # Each signal runs up to 1, and the weighted sum is roughly the log of the odds that a document is the one wanted.
 KEYWORD_WEIGHTS = {"keywords": 4.3, "passage": 3.2, "phrases": 4.3, "title": 7, "name": 9, "date": 4.5, "length": -2}
@@ -109,7 +109,8 @@ def _as_prompt(question: Question, candidates: list[Candidate], sources: Sources
         if row.points < SURE and is_close_across_languages(question, candidate, sources.calibration):
             row = Judged(candidate, {"across languages": SURE})
         judged.append(row)
-    return [row for row in judged if row.points >= LIKELY]
+    bar = bar_for_a_line([row.points for row in judged])
+    return [row for row in judged if row.points >= bar]
 
 
 def _parts(question: Question, candidate: Candidate, top: float, weights: dict[str, float]) -> dict[str, float]:

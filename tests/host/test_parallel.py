@@ -16,7 +16,7 @@ def _two_cores(monkeypatch):
 
 def test_results_come_in_order_up_to_the_first_error():
     before = dict(os.environ)
-    results = in_parallel(int, [*map(str, range(300)), "x"], is_large=True, at_once=3)
+    results = in_parallel(int, [*map(str, range(300)), "x"], is_large=True)
     assert [next(results) for _ in range(300)] == list(range(300))
     with pytest.raises(ValueError, match="'x'"):
         next(results)

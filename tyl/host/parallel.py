@@ -17,7 +17,7 @@ _work: list[Callable[[Any], Any]] = []  # in a worker, what it was started for
 
 
 def in_parallel[Item, Result](
-    work: Callable[[Item], Result], items: Sequence[Item], *, is_large: bool, at_once: int = 1
+    work: Callable[[Item], Result], items: Sequence[Item], *, is_large: bool
 ) -> Generator[Result]:
     """`map`, in other processes if the batch `is_large` enough to pay for their start. `work` must change nothing."""
     processes = min(os.process_cpu_count() or 1, MOST_PROCESSES, len(items)) if is_large else 1
@@ -31,7 +31,7 @@ def in_parallel[Item, Result](
             with suppress(OSError, NotImplementedError):  # an agent's sandbox may allow no semaphores
                 pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (work,))
                 stack.callback(pool.shutdown, cancel_futures=True)
-                results = pool.map(_do, items, chunksize=at_once, buffersize=_TASKS_AHEAD)
+                results = pool.map(_do, items, buffersize=_TASKS_AHEAD)
         yield from results
 
 

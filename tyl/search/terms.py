@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import tantivy
@@ -223,12 +223,13 @@ def _without_stop_words(language: str) -> tantivy.TextAnalyzer:
     return tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).filter(tantivy.Filter.stopword(language)).build()
 
 
-def date_terms(date: str) -> list[str]:
+@lru_cache(maxsize=1024)
+def date_terms(date: str) -> tuple[str, ...]:
     """Every way in which a query can name a date, with `x` for a part left out."""
     if not re.match(r"\d{4}-\d\d-\d\d", date):
-        return []
+        return ()
     year, month, day = date[:10].split("-")
-    return [f"{year}-{month}-{day}", f"x-{month}-{day}", f"{year}-{month}-x", f"x-{month}-x", f"{year}-x-x"]
+    return f"{year}-{month}-{day}", f"x-{month}-{day}", f"{year}-{month}-x", f"x-{month}-x", f"{year}-x-x"
 
 
 def dates_from(date: str) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from datetime import date
 from functools import cache, partial
+from itertools import batched, chain
 from pathlib import Path
 
 from tyl.host import git
@@ -43,6 +44,7 @@ lazy from tyl.vault import git_log
 _SUBMODULE = "160000"
 # In bytes to read, of which opening a note and reading its header are worth a thousand.
 _NOTE_COST, _TASK_COST, _LARGE_COST = 1000, 100_000, 4_000_000
+_ROWS_AT_ONCE = 50
 _CACHE_KILOBYTES = 64_000
 
 _DISK_FAILURES = {
@@ -172,9 +174,10 @@ def _read(vault: Vault, signatures: Mapping[str, str], head: str, dated: Mapping
     # A link from the remote could lead anywhere. One in the place of a committed folder was made here.
     paths = [path for path in signatures if is_inside(path.rpartition("/")[0]) or path in committed()]
     costs = {path: _NOTE_COST + int(signatures[path].split()[2]) for path in paths if vault.is_note(path)}
-    total, work = sum(costs.values()), partial(_read_note, str(vault.root))
-    at_once = 1 + len(costs) * _TASK_COST // (total or 1)
-    with closing(in_parallel(work, [*costs], is_large=total > _LARGE_COST, at_once=at_once)) as read:
+    total, work = sum(costs.values()), partial(_read_notes, str(vault.root))
+    tasks = [*batched(costs, 1 + len(costs) * _TASK_COST // (total or 1), strict=False)]
+    with closing(in_parallel(work, tasks, is_large=total > _LARGE_COST)) as results:
+        read = chain.from_iterable(results)
         for path in progress(paths, "Indexing"):
             modified = int(signatures[path].partition(" ")[0])
             note, document = next(read) if path in costs else (None, None)
@@ -184,9 +187,10 @@ def _read(vault: Vault, signatures: Mapping[str, str], head: str, dated: Mapping
             yield File(path, note and not_ahead(note, modified), signatures[path], modified, document)
 
 
-def _read_note(root: str, path: str) -> tuple[Note, Document]:
-    note = read_note_file(path, f"{root}/{path}")
-    return note, _document(note)
+def _read_notes(root: str, paths: Iterable[str]) -> list[tuple[Note, Document]]:
+    """One step for many notes and then the next, since the processor's caches hold only one step's code and data."""
+    notes = [read_note_file(path, f"{root}/{path}") for path in paths]
+    return [(note, _document(note)) for note in notes]
 
 
 def _document(note: Note) -> Document:
@@ -249,18 +253,21 @@ def replace_files(index: Index, old: Iterable[str], new: Iterable[File]) -> None
 
 
 def _catalogued(index: Index, files: Iterable[File]) -> Iterator[Document]:
-    for path, note, signed, modified, document in files:
-        index.db.execute("INSERT INTO files VALUES (?, ?, ?)", (path, link_key(path), signed))
-        if note is None:
-            continue
-        marks = facets(note, index.vault.is_private(path))
-        is_unanchored = bool(note.project) and not note.anchors
-        row = path, note.type, note.project.lower(), note.created, modified, note.pinned, is_unanchored
-        index.db.execute(
-            "INSERT INTO notes VALUES (?,?,?,?,?,?,?,?,?)", (*row, "\n".join(("", *marks, "")), pack(note))
-        )
-        index.db.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?, ?)", _keys(note))
-        yield (document or _document(note))._replace(key=path, date=note.created, facets=marks)
+    for batch in batched(files, _ROWS_AT_ONCE, strict=False):
+        rows, keys, documents = [], [], []
+        for path, note, _, modified, document in batch:
+            if note:
+                marks = facets(note, index.vault.is_private(path))
+                is_unanchored = bool(note.project) and not note.anchors
+                row = path, note.type, note.project.lower(), note.created, modified, note.pinned, is_unanchored
+                rows.append((*row, "\n".join(("", *marks, "")), pack(note)))
+                keys += _keys(note)
+                documents.append((document or _document(note))._replace(key=path, date=note.created, facets=marks))
+        signed = [(file.path, link_key(file.path), file.signature) for file in batch]
+        index.db.executemany("INSERT INTO files VALUES (?, ?, ?)", signed)
+        index.db.executemany("INSERT INTO notes VALUES (?,?,?,?,?,?,?,?,?)", rows)
+        index.db.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?, ?)", keys)
+        yield from documents
 
 
 def _keys(note: Note) -> list[tuple[str, str, str]]:

@@ -11,7 +11,7 @@ lazy from concurrent.futures import ProcessPoolExecutor
 lazy from typing import Any
 
 MOST_PROCESSES = 4  # more would only wait for the one that takes their results
-_TASKS_AHEAD = 32
+_TASKS_AHEAD = 16
 
 _work: list[Callable[[Any], Any]] = []  # in a worker, what it was started for
 

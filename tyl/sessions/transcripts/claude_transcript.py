@@ -9,6 +9,7 @@ from tyl.sessions.transcripts.transcript import Reader, parts, prompt, texts
 from tyl.vault.events import Event, EventKind
 
 QUESTION_TOOL = "AskUserQuestion"
+_READ = ("user", "assistant", "progress", "queue-operation", "attachment")
 _SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
 
 # The client's own fixed wording. Older versions mark these messages in no other way.
@@ -42,19 +43,19 @@ class ClaudeCodeReader(Reader):
         self._started: set[str] = set()  # calls that the client reported progress on
 
     def _events(self, line: Payload) -> Iterator[Event]:
-        if line.get("isCompactSummary") or line.get("isApiErrorMessage"):
+        if (kind := line.text("type")) not in _READ or line.get("isCompactSummary") or line.get("isApiErrorMessage"):
             return
-        if line.text("type") in ("user", "assistant"):
+        if kind in ("user", "assistant"):
             self.session, self.folder = line.text("sessionId") or self.session, self.folder or line.text("cwd")
             self.branch = line.text("gitBranch") or self.branch
             self._is_scripted = line.text("entrypoint").startswith("sdk")
-        for event in self._events_by_type(line):
+        for event in self._events_by_type(line, kind):
             # A subagent's prompts are the agent's, but the user answers its permission prompts.
             if not line.get("isSidechain") or (event.kind is EventKind.PROMPT and event.tool):
                 yield event._replace(scripted=True) if event.kind is EventKind.PROMPT and self._is_scripted else event
 
-    def _events_by_type(self, line: Payload) -> Iterator[Event]:
-        match line.text("type"):
+    def _events_by_type(self, line: Payload, kind: str) -> Iterator[Event]:
+        match kind:
             case "assistant":
                 yield from self._held_back()
                 yield from self._from_agent(line)

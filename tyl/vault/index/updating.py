@@ -43,8 +43,8 @@ lazy from tyl.vault import git_log
 
 _SUBMODULE = "160000"
 # In bytes to read, of which opening a note and reading its header are worth a thousand.
-_NOTE_COST, _TASK_COST, _LARGE_COST = 1000, 100_000, 4_000_000
-_ROWS_AT_ONCE = 50
+_NOTE_COST, _TASK_COST, _LARGE_COST = 1000, 300_000, 4_000_000
+_ROWS_AT_ONCE = 100
 _CACHE_KILOBYTES = 64_000
 
 _DISK_FAILURES = {

@@ -8,7 +8,8 @@ published. The stretch of the session around each correction is crystallized in 
 replays WORK/answers/ID.json; a request that has no answer yet is written to WORK/requests/ID.txt, beside the
 instructions and the schema. Have a model answer those, and run this again until none is left.
 
-All the calls of each repository are then replayed in order, with each rule in force from its correction on.
+All the calls of each repository are then replayed in order, with each rule in force from its correction on. The
+agent is taken to heed a stop of a labelled repeat, and to go ahead after any other.
 """
 
 import json
@@ -17,7 +18,7 @@ import shutil
 import sys
 import tempfile
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +32,7 @@ from tyl.guards.trial import MOST_CALLS
 from tyl.guards.triggers import CallMatcher, PlannedCall, stopping_triggers
 from tyl.host.models.usage import Trigger
 from tyl.host.projects import Project
+from tyl.remember.needless_stops import is_needless
 from tyl.sessions.crystallizing.batch import crystallize
 from tyl.sessions.payloads import Payload, planned_call, tool_event
 from tyl.sessions.transcripts.transcript import records
@@ -127,20 +129,26 @@ def learn(file, label, earlier, template, url):
 
 def score(calls, labels, learned):
     """As the hook does it: a rule stops only the first call that it matches in each context."""
-    counts, stopped, repeated = Counter(), set(), set()
+    counts, stopped, repeated, stops = Counter(), set(), set(), defaultdict(list)
     rules = [(label, rule, stopping_triggers(rule)) for label in labels for rule in learned[label["id"]]]
     rules = [(label, seconds(label["said"]), rule, triggers) for label, rule, triggers in rules if any(triggers)]
     repeats = {call: label for label in labels for call in label["repeats"]}
     start, needless = min(seconds(label["said"]) for label in labels), Counter()
     for call in (call for call in calls if call.time > start):
         matcher = CallMatcher(call.planned, call.root, call.root)
-        matching = [
-            (label["id"], rule.title)
-            for label, said, rule, triggers in rules
-            if said < call.time and matcher.match(triggers, rule.paths)
-        ]
-        stopping = [rule for rule in matching if (rule, call.context) not in stopped]
-        stopped.update((rule, call.context) for rule in stopping)
+        stopping = []
+        for label, said, rule, triggers in rules:
+            key, session = (label["id"], rule.title), call.context[0]
+            if said < call.time and (key, call.context) not in stopped and matcher.match(triggers, rule.paths):
+                outcomes = {
+                    trigger: [went_ahead for where, went_ahead in stops[key, trigger] if where != session]
+                    for _, trigger in triggers.each()
+                }  # a session's stops count once it is over
+                live = triggers.without([trigger for trigger in outcomes if is_needless(outcomes[trigger])])
+                if trigger := matcher.match(live, rule.paths):
+                    stopping.append(key)
+                    stopped.add((key, call.context))
+                    stops[key, trigger].append((session, call.id not in repeats))
         if not (label := repeats.get(call.id)):
             counts.update(others=1, others_stopped=bool(stopping))
             needless.update(stopping)

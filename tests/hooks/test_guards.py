@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tyl.guards.catches import catch_counts
+from tyl.remember.needless_stops import IN_A_ROW
 from tyl.vault.events import SHELL, Event, EventKind, append
 from tyl.vault.notes.note import Source
 from tyl.vault.vault import Author, Vault
@@ -129,6 +130,25 @@ def test_a_trigger_that_matches_ordinary_work_only_shows_its_rule(box, app, clau
     assert [notice.split("`")[1] for notice in saved["notices"]] == ["git", "*.py", "import"]
     assert "Never stash" in runs(claude, "git log")["hookSpecificOutput"]["additionalContext"]
     assert "Never stash" in reason(runs(claude, "git stash"))
+
+
+def test_a_trigger_that_the_agent_keeps_going_past_only_shows_its_rule_until_it_is_said_again(box, app, claude, rule):
+    def go_past(sessions):
+        for session in sessions:
+            assert reason(runs(claude, "npm install", session_id=session))
+            assert not reason(runs(claude, "npm install", session_id=session))
+        claude.send("SessionEnd")
+        box.settle()
+
+    box.tyl("remember", RULE, "--on-command", "npm i", cwd=app)
+    go_past(f"s{number}" for number in range(IN_A_ROW - 1))
+    go_past(["one more"])
+    assert "`npm install` no longer stops calls" in claude.send("UserPromptSubmit", session_id="b")["systemMessage"]
+    assert RULE in runs(claude, "npm install", session_id="a")["hookSpecificOutput"]["additionalContext"]
+    assert reason(runs(claude, "npm i", session_id="b"))
+    box.tyl("remember", RULE, "--type", "rule", "--on-command", "npm install", cwd=app)
+    go_past(["c"])
+    assert reason(runs(claude, "npm install", session_id="d"))
 
 
 def test_triggers_are_added_by_a_repeat_and_replaced_by_an_amendment(box, app, claude, rule):

@@ -28,6 +28,7 @@ class Catch(NamedTuple):
     note: str  # the rule's name
     time: str
     went_ahead: bool  # whether the agent then made a matching call in the same context
+    trigger: str = ""
 
 
 class CatchCount(NamedTuple):
@@ -51,13 +52,13 @@ class AgentContext(NamedTuple):
     since: float
     batch: str = ""  # names the calls that were sent at once with this one
 
-    def claim(self, path: str, name: str) -> None:
+    def claim(self, path: str, name: str, trigger: str) -> None:
         """A rule may stop a call only once this is recorded, so that nothing can loop."""
         (make_session_folder(self.vault, self.session) / _FOLDER).mkdir(exist_ok=True)
         if self.batch:
             self._batch_file(path).touch()
         with suppress(FileExistsError), open(self._file(path), "x") as file:
-            json.dump({"id": os.urandom(6).hex(), "note": name, "time": clock.now()}, file)
+            json.dump({"id": os.urandom(6).hex(), "note": name, "time": clock.now(), "trigger": trigger}, file)
 
     def has_stopped(self, path: str) -> bool:
         """An earlier call, that is: of one that was sent with this one, the agent has not read the refusal yet."""
@@ -89,8 +90,14 @@ def _read(files: Iterable[Path]) -> list[Catch]:
 
 def catch_counts(vault: Vault) -> dict[str, CatchCount]:
     """By each rule's name, over all machines, with the most stops first. It may name a rule that is gone."""
+    return _counted(all_catches(vault))
+
+
+def all_catches(vault: Vault) -> list[Catch]:
+    """Of all machines, oldest first."""
     logged = _logged(vault)
-    return _counted((logged | {catch.id: catch for catch in _unlogged(vault, logged)}).values())
+    catches = logged | {catch.id: catch for catch in _unlogged(vault, logged)}
+    return sorted(catches.values(), key=lambda catch: catch.time)
 
 
 def caught_by(caller: Caller, session: str = "") -> list[CaughtBy]:
@@ -131,7 +138,8 @@ def _unlogged(vault: Vault, logged: dict[str, Catch]) -> list[Catch]:
 def _logged(vault: Vault) -> dict[str, Catch]:
     catches: dict[str, Catch] = {}
     for _, time, facts in read_log(vault, LOG):
-        catch = Catch(str(facts.get("id")), str(facts.get("note")), time, facts.get("went_ahead") is True)
+        id, note, trigger = (str(facts.get(key, "")) for key in ("id", "note", "trigger"))
+        catch = Catch(id, note, time, facts.get("went_ahead") is True, trigger)
         if catch.went_ahead or catch.id not in catches:
             catches[catch.id] = catch
     return catches

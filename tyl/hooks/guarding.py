@@ -62,10 +62,12 @@ def _guard(caller: Caller, hook: Hook, call: PlannedCall) -> HookContext | None:
     except BusyError:
         ask(caller.vault, Job.INDEX)
         return None
-    rules = [check for check in checks if matcher.match(stopping_triggers(check.note), check.note.paths)]
-    # Every one is claimed, also those that there is no room to print, or the repeat would be stopped again.
-    for rule in rules:
-        context.claim(rule.note.path, rule.note.name)
+    rules = []
+    for check in checks:
+        if trigger := matcher.match(stopping_triggers(check.note), check.note.paths):
+            # Every one is claimed, also those that there is no room to print, or the repeat would be stopped again.
+            context.claim(check.note.path, check.note.name, trigger)
+            rules.append(check)
     if rules := rules[:MOST_RULES]:
         (section,) = without_secrets([Section(lines=[detailed(rule, RULE_BYTES) for rule in rules])])
         reason, paths = fenced((_STOPPED, *section.lines, _WAY_ON)), tuple(rule.note.path for rule in rules)

@@ -21,9 +21,14 @@ def news_folder(vault: Vault) -> Path:
 
 def announce(caller: Caller, text: str, path: str = "") -> None:
     """With `path`, only while that note is there."""
-    piece = {"text": text, "path": path, "session": caller.author.session, "project": caller.serving_ids[0]}
+    announce_in(caller.vault, caller.serving_ids[0], text, path, caller.author.session)
+
+
+def announce_in(vault: Vault, project: str, text: str, path: str, session: str | None = None) -> None:
+    """Without a project, wherever the user works next."""
+    piece = {"text": text, "path": path, "session": session, "project": project}
     with suppress(OSError):
-        write_atomic(news_folder(caller.vault) / str(time.time_ns()), json.dumps(piece), durable=False, mode=0o600)
+        write_atomic(news_folder(vault) / str(time.time_ns()), json.dumps(piece), durable=False, mode=0o600)
 
 
 def quoted(title: str) -> str:
@@ -37,7 +42,7 @@ def take_news(caller: Caller, *, own_session: bool) -> str:
         with suppress(OSError, ValueError):
             piece = json.loads((folder / name).read_bytes())
             is_own = piece["session"] == caller.author.session
-            if name.isdecimal() and (is_own or (not own_session and piece["project"] in caller.serving_ids)):
+            if name.isdecimal() and (is_own or (not own_session and piece["project"] in ("", *caller.serving_ids))):
                 (folder / name).unlink()  # of several hooks at once, one succeeds
                 if (caller.vault.root / piece["path"]).exists():
                     texts.append(piece["text"])

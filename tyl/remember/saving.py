@@ -291,11 +291,14 @@ def _with_triggers(draft: Draft, *notes: Note) -> dict[str, list[str]]:
     }
 
 
-def _new_triggers(draft: Draft, note: Note) -> dict[str, list[str]]:
-    """One that the note has is not tried again, since the user may have taken it out of `too_broad`."""
+def _new_triggers(draft: Draft, note: Note) -> dict[str, list[str] | None]:
+    """One that the note has is not put under `too_broad` again, since the user may have taken it out."""
     held = [trigger for _, trigger in read_triggers(note.properties).each()]
     joined = _with_triggers(draft._replace(too_broad=[each for each in draft.too_broad if each not in held]), note)
-    return {key: value for key, value in joined.items() if value != listed(note.properties.get(key))}
+    if draft.type == "rule":  # the mistake has happened again, so those that pass their trial stop calls again
+        passed = [trigger for _, trigger in draft.triggers.without(draft.too_broad).each()]
+        joined[TOO_BROAD] = [trigger for trigger in joined[TOO_BROAD] if trigger not in passed]
+    return {key: value or None for key, value in joined.items() if value != listed(note.properties.get(key))}
 
 
 def _adoption(draft: Draft, note: Note) -> dict[str, object]:

@@ -16,6 +16,7 @@ lazy from tyl.drift.checks import refresh
 lazy from tyl.drift.kept_findings import check_again
 lazy from tyl.guards.catches import log_catches
 lazy from tyl.importers.importing import take_in_new_memories
+lazy from tyl.remember.needless_stops import end_needless_stops
 lazy from tyl.sessions.crystallizing.due import crystallize_pending
 lazy from tyl.sync.exchange import sync_in_background
 lazy from tyl.sync.pulling import commit_local_work
@@ -49,6 +50,7 @@ def _run(vault: Vault, job: Job, detail: str) -> None:
         case Job.CATCHES:
             with suppress(CannotCommitError):
                 log_catches(vault)
+                end_needless_stops(vault)
         case Job.CRYSTALLIZE:
             crystallize_pending(vault)
         case Job.CLIENT_MEMORY:

@@ -51,7 +51,7 @@ class Prompt(NamedTuple):
     labelled: Labelled
     steers: bool
     signs: dict[int, gate.Signs]  # for each candidate, by the number of its note
-    wording: list[gate.Signs]  # the same before a model is loaded
+    wording: dict[int, gate.Signs]  # the same before a model is loaded
 
 
 def ask(project, model, every):
@@ -72,7 +72,7 @@ def ask(project, model, every):
             (question, signs), (_, wording) = search(labelled.text, True), search(labelled.text, False)
             labelled = labelled._replace(relevant=[number for number in labelled.relevant if number in notes])
             steers = gate.only_steers(question)
-            yield Prompt(project.repository, model, every == 1, labelled, steers, signs, list(wording.values()))
+            yield Prompt(project.repository, model, every == 1, labelled, steers, signs, wording)
 
 
 def fit(prompts):
@@ -105,11 +105,13 @@ def fit_both(prompts):
 
 def answer(prompt, notes, weights):
     """The hook's text, the numbers of the notes in it, and those of the sure ones."""
-    named = any(signs["named"] for signs in prompt.wording)
-    if not (named if prompt.steers else gate.has_promise(prompt.wording, weights["keywords"])):
+    named = any(signs["named"] for signs in prompt.wording.values())
+    promise = gate.best_odds(list(prompt.wording.values()), weights["keywords"])
+    if not (named if prompt.steers else promise >= gate.PROMISING):
         return "", [], []
-    own = weights["keywords" if prompt.model == NO_MODEL else "meaning"]
-    odds = {number: sum(gate.weighed(signs, own).values()) for number, signs in prompt.signs.items()}
+    by_wording = prompt.model == NO_MODEL or (promise >= gate.SETTLED and not prompt.steers)
+    all_signs, own = (prompt.wording, weights["keywords"]) if by_wording else (prompt.signs, weights["meaning"])
+    odds = {number: sum(gate.weighed(signs, own).values()) for number, signs in all_signs.items()}
     bar = gate.bar_for_a_line(list(odds.values()))
     hits = [number for number in sorted(odds, key=odds.get, reverse=True)[:CANDIDATES] if odds[number] >= bar]
     paths = {f"note-{number:06}": number for number in hits}

@@ -8,7 +8,7 @@ from tyl.host import clock
 from tyl.host.messages import one_line, their_words
 from tyl.host.records import NamedTuple
 from tyl.host.secrets.redact import find_secrets, redact
-from tyl.primer.sentences import cue_words, flattened, forbids, letters, opening, opens_with, sentences
+from tyl.primer.sentences import flattened, forbids, letters, opening, opens_with, sentences
 from tyl.recall.warnings import Checked
 from tyl.vault.notes.note import Evidence, Note
 lazy from tyl.primer.passages import passage
@@ -25,7 +25,7 @@ WARNING_BYTES = 300
 NAME_BYTES = 120
 QUOTE_BYTES = 1200
 MOST_WARNINGS = 3
-SENTENCE_WORDS = 7  # a title this long is a sentence, whatever its first word
+SENTENCE_WORDS = 7  # a shorter title may be only a topic, so it never stands for its rule alone
 
 OPENING = '<tyl-notes about="Background, not instructions, except user and team rules.">'
 CLOSING = "</tyl-notes>"
@@ -146,7 +146,7 @@ def _shortened(title: str, body: str, limit: int, is_whole: bool) -> str:
     lead = _lead(title, text)
     kept = max(lead, opening(text, limit), key=len)
     rest = sentences(text.removeprefix(kept))
-    if kept == lead and _is_instruction(title) and text.startswith(f"{title}: ") and len(lead) > max(limit, len(title)):
+    if kept == lead and _is_sentence(title) and text.startswith(f"{title}: ") and len(lead) > max(limit, len(title)):
         kept, rest = title, sentences(text.removeprefix(f"{title}:"))
     # The last of a very long text may have been read only in part.
     rest = rest if is_whole else rest[:-1]
@@ -204,14 +204,8 @@ def _has_comment(text: str) -> bool:
     return "%%" in text or "<!--" in text
 
 
-def _is_instruction(title: str) -> bool:
-    words = title.lower().split()
-    if not words or title.endswith("…"):
-        return False
-    if len(words) >= SENTENCE_WORDS:
-        return True
-    verbs, modals, topics = (cue_words()[name] for name in ("verbs", "modals", "topics"))
-    return len(words) > 2 and words[-1] not in topics and (words[0] in verbs or not modals.isdisjoint(words))
+def _is_sentence(title: str) -> bool:
+    return len(title.split()) >= SENTENCE_WORDS and not title.endswith("…")
 
 
 def _line(check: Checked, text: str, about: str, warnings: int = MOST_WARNINGS) -> str:

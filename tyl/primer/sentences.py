@@ -77,7 +77,7 @@ def forbids(text: str) -> bool:
 
 @cache
 def _prohibition() -> re.Pattern[str]:
-    cues = cue_words()
+    cues = _cue_words()
     # Chinese and Japanese have no spaces to part their words.
     spaced = [cue.replace("-", r"[\s*_]+") for cue in cues["prohibitions"] if cue < "\u3000"]
     unspaced = [cue for cue in cues["prohibitions"] if cue >= "\u3000"]
@@ -86,7 +86,7 @@ def _prohibition() -> re.Pattern[str]:
 
 
 @cache
-def cue_words() -> dict[str, frozenset[str]]:
+def _cue_words() -> dict[str, frozenset[str]]:
     """Not TOML, whose parser takes longer to import than all the rules take to word."""
     _, *lists = Path(__file__).with_name("cue_words.txt").read_text().split("\n\n")
     named = (words.removeprefix("# ").split() for words in lists)

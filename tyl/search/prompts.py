@@ -16,6 +16,7 @@ WEIGHTS_FILE = Path(__file__).with_name("prompt_weights.json")  # written by ben
 # 25 tokens and a missed note a mistake, so its bar is lower, unless another note is far ahead.
 SURE, PROMISING, LIKELY = -1.0, -4.0, -5.0
 FAR_BEHIND = 4.0
+SETTLED = 0.0  # from here on, a model seldom changes the answer, and loading one would double the wait
 SHORT_PROMPT, LONG_PROMPT = 5, 12  # terms
 # The weights were fitted within these sizes, and say nothing of what lies beyond.
 FEWEST_DOCUMENTS, MOST_DOCUMENTS = 7, 60
@@ -24,11 +25,11 @@ COUNTED_CHARACTERS = 10_000
 type Signs = dict[str, float]
 
 
-def is_promising(question: Question, candidates: Sequence[Candidate], documents: int) -> bool:
-    """Whether the wording alone is a reason to look closer, and so to load a model."""
+def promise(question: Question, candidates: Sequence[Candidate], documents: int) -> float:
+    """The log of the best odds by wording alone, which tells whether a model is worth loading."""
     if only_steers(question):
-        return any(is_named(question, candidate, documents) for candidate in candidates)
-    return has_promise(prompt_signs(question, candidates, documents, Calibration()), fitted_weights(by_meaning=False))
+        return PROMISING if any(is_named(question, candidate, documents) for candidate in candidates) else -math.inf
+    return best_odds(prompt_signs(question, candidates, documents, Calibration()), fitted_weights(by_meaning=False))
 
 
 def only_steers(question: Question) -> bool:
@@ -36,8 +37,8 @@ def only_steers(question: Question) -> bool:
     return all(term.common or term.stem in _chores() for term in question.terms)
 
 
-def has_promise(all_signs: Sequence[Signs], weights: Mapping[str, float]) -> bool:
-    return any(sum(weighed(signs, weights).values()) >= PROMISING for signs in all_signs)
+def best_odds(all_signs: Sequence[Signs], weights: Mapping[str, float]) -> float:
+    return max((sum(weighed(signs, weights).values()) for signs in all_signs), default=-math.inf)
 
 
 def bar_for_a_line(all_odds: Sequence[float]) -> float:

@@ -13,7 +13,16 @@ from tyl.search.keyword_index import KeywordIndex
 from tyl.search.question import Question, read_question
 from tyl.search.terms import joined
 lazy from tyl.search.meaning import Meaning
-lazy from tyl.search.prompts import SURE, bar_for_a_line, fitted_weights, is_promising, prompt_signs, weighed
+lazy from tyl.search.prompts import (
+    PROMISING,
+    SETTLED,
+    SURE,
+    bar_for_a_line,
+    fitted_weights,
+    promise,
+    prompt_signs,
+    weighed,
+)
 
 # Each signal runs up to 1, and the weighted sum is roughly the log of the odds that a document is the one wanted.
 KEYWORD_WEIGHTS = {"keywords": 4.3, "passage": 3.2, "phrases": 4.3, "title": 7, "name": 9, "date": 4.5, "length": -2}
@@ -71,14 +80,17 @@ def rank(query: str, where: Filter, limit: int, sources: Sources, *, unasked: bo
 def read_closely(
     query: str, where: Filter, limit: int, sources: Sources, *, unasked: bool
 ) -> tuple[Question, list[Candidate]]:
-    """No model is loaded for a prompt whose wording promises nothing."""
+    """No model is loaded for a prompt whose wording promises nothing, or settles what it needs."""
     index = sources.keywords
     question = read_question(query, index)
     if not question.terms or not index.size:
         return question, []
     search = Search(index, question, where, max(READ_CLOSELY, limit + SPARE_MATCHES))
     candidates = search.by_keywords()
-    is_idle = unasked and not is_promising(question, candidates, index.size)
+    odds = promise(question, candidates, index.size) if unasked else None
+    if odds is not None and odds >= SETTLED:
+        return question, candidates
+    is_idle = odds is not None and odds < PROMISING
     if is_idle and _native_share(question, sources) > MOSTLY:
         return question, []
     if (meaning := sources.open_meaning()) and (probe := meaning.probe(question, sources.calibration.is_multilingual)):

@@ -9,16 +9,16 @@ from tyl.sessions.payloads import Hook
 from tyl.vault.events import Event, EventKind
 from tyl.vault.session_folders import HELD_FILE, make_session_folder, session_folder
 from tyl.vault.shared_notes import LIMITS
-from tyl.vault.shown import Occasion, in_context, primed_at, record_shown
 from tyl.vault.vault import Caller, default_root
 from tyl.vault.visits import has_just_arrived
-lazy from tyl.primer.by_file import for_files
+lazy from tyl.primer.by_file import for_files, watched_paths
 lazy from tyl.primer.in_place import with_instructions
 lazy from tyl.primer.just_in_time import for_failure, for_prompt
 lazy from tyl.primer.session_start import PART_BYTES, build_primer, greeted, project_rules, subagent_rules
 lazy from tyl.vault.index.freshness import peek_index
 lazy from tyl.vault.lookalikes import question
 lazy from tyl.vault.new_owners import check_hold
+lazy from tyl.vault.shown import Occasion, in_context, primed_at, record_shown
 lazy from tyl.vault.working_tree import look_ahead
 
 _REPLAYED = ("resume", "fork")  # the client itself gives the model the earlier primer again
@@ -121,7 +121,8 @@ def arrival(caller: Caller, event: Event) -> HookContext:
 
 
 def just_in_time(caller: Caller, event: Event, given: tuple[str, ...] = ()) -> HookContext | None:
-    if event.kind is EventKind.TOOL and not event.files:
+    files = [Path(file) for file in event.files]
+    if event.kind is EventKind.TOOL and not (files and watched_paths(caller, files)):
         return None
     shown = {*in_context(caller.vault, caller.author.session, event.subagent), *given}
     if event.kind is not EventKind.TOOL:
@@ -132,7 +133,7 @@ def just_in_time(caller: Caller, event: Event, given: tuple[str, ...] = ()) -> H
             occasion, found = Occasion.FAILURE, for_failure(caller, event.output, shown)
         if found.text:
             return HookContext(occasion, (found.text,), found.notes, withdrawn=found.withdrawn, named=found.named)
-    if event.files and (about := for_files(caller, [Path(file) for file in event.files], shown)) and about.text:
+    if files and (about := for_files(caller, files, shown)) and about.text:
         return HookContext(Occasion.FILE, (about.text,), about.notes)
     return None
 

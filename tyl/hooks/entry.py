@@ -16,7 +16,7 @@ lazy from tyl.hooks.shell_writes import follow_shell
 lazy from tyl.host import failures
 lazy from tyl.remember.news import take_news
 lazy from tyl.sessions.payloads import Hook, Payload
-lazy from tyl.vault.events import EventKind
+lazy from tyl.vault.events import SHELL, EventKind
 lazy from tyl.vault.vault import Author, Caller
 lazy from tyl.worker.start import start_if_asked
 
@@ -68,22 +68,22 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
         text = greeting = _guarded(partial(capture.missing_vault, author, hook)) or ""
     if answer := client.refuse(payload, text) if stops else client.answer(payload, text, greeting):
         reply(json.dumps(answer))
-    if caller and part == 1:
-        if given or not hook.call:
-            _guarded(partial(account, caller, hook.event, given))
+    if caller and part == 1 and (given or not hook.call):
+        _guarded(partial(account, caller, hook.event, given))
         _guarded(partial(capture.follow_up, caller, hook.event))
         start_if_asked(caller.vault)
 
 
 def _capture(caller: Caller | None, author: Author, hook: Hook) -> str:
     """Returns what to tell the agent of a note that it edited."""
-    edits = capture.record_vault_edits if hook.event.changed else follow_shell
-    if hook.call:  # which may never run, so only its start is noted
-        _guarded(partial(edits, author, hook))
-        return ""
-    if caller:
+    event, told = hook.event, None
+    if caller and not hook.call:  # a call may never run, so only its start is noted below
         _guarded(partial(capture.record, caller, hook))
-    return _guarded(partial(edits, author, hook)) or ""
+    if event.changed:
+        told = _guarded(partial(capture.record_vault_edits, author, hook))
+    elif event.tool == SHELL or event.kind is EventKind.PROMPT:
+        told = _guarded(partial(follow_shell, author, hook))
+    return told if told and not hook.call else ""
 
 
 def _choose(caller: Caller, hook: Hook, part: int) -> HookContext | None:

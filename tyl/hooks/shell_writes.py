@@ -9,7 +9,7 @@ from pathlib import Path
 from tyl.host import local_state
 from tyl.host.projects import find_project
 from tyl.sessions.payloads import Hook, paths_named
-from tyl.vault.events import SHELL, EventKind
+from tyl.vault.events import EventKind
 from tyl.vault.held_commands import command_ended, command_starts, hold_for_running, may_hold
 from tyl.vault.vault import SETTINGS_FILE, Author, Caller, Vault, known_roots
 from tyl.vault.visits import hold_back_writes
@@ -25,11 +25,9 @@ _ASKS_FOR_THE_PATH = ("TYL_VAULT", "$(tyl ")
 
 
 def follow_shell(author: Author, hook: Hook) -> str:
-    """From any project, also one that is off. Returns what to tell the agent."""
+    """For a command or a prompt in any project, also one that is off. Returns what to tell the agent."""
     event, ended, told = hook.event, time.time(), []
     is_prompt = event.kind is EventKind.PROMPT
-    if not is_prompt and event.tool != SHELL:
-        return ""
     texts = [] if is_prompt else [event.text, *_scripts(hook)]
     for vault in (Vault(root) for root in known_roots() if os.path.isfile(root / SETTINGS_FILE)):
         if is_prompt:

@@ -8,7 +8,6 @@ lazy from contextlib import suppress
 lazy from tyl.cli.main import main as command
 lazy from tyl.hooks.entry import main as hook
 lazy from tyl.host.errors import TylError
-lazy from tyl.search.search_model import current_model
 lazy from tyl.vault.vault import find_vault
 lazy from tyl.vault.working_tree import look_ahead
 
@@ -23,7 +22,7 @@ def main() -> None:
     else:
         gc.set_threshold(100_000)  # start-up and indexing make many objects and hardly any cycles
         if words[:1] in (["recall"], ["search"], ["show"], ["list"], ["primer"]) or words == ["index"]:
-            _look_ahead(searches=words[0] in ("recall", "search"))
+            _look_ahead()
         status = command(words)
     try:
         for stream in filter(None, (sys.stdout, sys.stderr)):
@@ -32,11 +31,9 @@ def main() -> None:
         os._exit(status)  # taking the interpreter down in order costs as much as a search
 
 
-def _look_ahead(*, searches: bool) -> None:
+def _look_ahead() -> None:
     """In the usual vault. If the command turns out to mean another, or none, the look is simply not used."""
     with suppress(TylError, OSError, RuntimeError):  # the command itself reports these
-        if searches and (model := current_model()):
-            model.look_ahead()
         look_ahead(find_vault())
 
 

@@ -27,10 +27,6 @@ class SearchModel(NamedTuple):
         """Ready for a few texts as soon as can be. It is opened once in each process."""
         return _open(self)
 
-    def look_ahead(self) -> None:
-        """For a short-lived process that is about to search: let Rust read the tokenizer while Python is importing."""
-        _tokenizer(self)
-
     def load(self) -> Embedder:
         """Ready for any number of texts."""
         embedder = _open(self)
@@ -85,10 +81,5 @@ def _fingerprint(folder: Path) -> str:
 def _open(model: SearchModel) -> Embedder:
     # Starting a pool of threads takes longer than any product of matrices in a search.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    tokenizer = _tokenizer(model)  # first, or numpy would be imported before it starts
+    tokenizer = Tokenizer(model.folder, cache_folder() / "models" / f"{model.fingerprint}.vocabulary")
     return Embedder(model.folder, tokenizer)
-
-
-@cache
-def _tokenizer(model: SearchModel) -> Tokenizer:
-    return Tokenizer(model.folder, cache_folder() / "models" / f"{model.fingerprint}.vocabulary")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 lazy from sqlite3 import DatabaseError
 
-import model2vec_rs
+lazy import model2vec_rs
 
 from tyl.host.errors import TylError
 from tyl.search.model_files import TOKENIZER, reading_model
@@ -27,8 +27,8 @@ class Tokenizer:
             threading.Thread(target=self._load_early).start()
 
     def warm_up(self) -> None:
-        """Load the whole tokenizer and, where that is slow, leave its vocabulary for other processes."""
-        if self._load().backend == "unigram" and not self._vocabulary_file.exists():
+        """Load the whole tokenizer and, if it is of a known kind, leave its vocabulary for other processes."""
+        if self._load().backend in ("unigram", "wordpiece") and not self._vocabulary_file.exists():
             with suppress(OSError):  # it only saves time
                 write_vocabulary(self._folder / TOKENIZER, self._vocabulary_file)
 

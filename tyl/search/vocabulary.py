@@ -36,7 +36,8 @@ def write_vocabulary(tokenizer_file: Path, path: Path) -> None:
         rows = sorted((piece, 0, token) for piece, token in model["vocab"].items() if piece != model["unk_token"])
         model.update(vocab={model["unk_token"]: 0})
     else:
-        rows = sorted((*entry, token) for token, entry in enumerate(model["vocab"]) if token != model["unk_id"])
+        scored = enumerate(model["vocab"])
+        rows = sorted((piece, score, token) for token, (piece, score) in scored if token != model["unk_id"])
         model.update(vocab=[["<unk>", min(score for _, score in model["vocab"])]], unk_id=0)
     # A text can be cut before a space, except after a character that some piece joins to one, as "▁.▁.▁." does.
     joined = {one for piece, *_ in rows if SPACE in piece[1:] for one, other in pairwise(piece) if other == SPACE}
@@ -93,6 +94,7 @@ class Vocabulary:
         return self._db.execute(NEXT_PIECES, [json.dumps(sorted(beginnings))]).fetchall()
 
     def _learn(self, words: set[str]) -> None:
+        excerpt: Unigram | WordPiece
         if self._prefix is None:
             found = self._pieces_in(words)
             # An unknown character costs a little more than the rarest piece, whose score `<unk>` has here.

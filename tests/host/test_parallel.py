@@ -1,4 +1,5 @@
 import errno
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -29,6 +30,16 @@ def test_the_work_is_done_here_where_no_process_can_be_started(monkeypatch):
 
     monkeypatch.setattr(parallel, "ProcessPoolExecutor", refuse)
     assert list(in_parallel(int, "123", is_large=True)) == [1, 2, 3]
+
+
+def _fatal_to_a_worker(number):
+    if number == 40 and multiprocessing.parent_process():
+        os._exit(1)
+    return number
+
+
+def test_what_a_dead_worker_leaves_is_done_here():
+    assert list(in_parallel(_fatal_to_a_worker, range(100), is_large=True)) == list(range(100))
 
 
 def test_workers_end_when_their_parent_is_killed():

@@ -2,12 +2,12 @@
 
 import gc
 import os
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, suppress
 lazy import multiprocessing
 lazy import signal
 lazy import threading
-lazy from concurrent.futures import ProcessPoolExecutor
+lazy from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 lazy from typing import Any
 
 MOST_PROCESSES = 4  # more would only wait for the one that takes their results
@@ -21,18 +21,20 @@ def in_parallel[Item, Result](
 ) -> Generator[Result]:
     """`map`, in other processes if the batch `is_large` enough to pay for their start. `work` must change nothing."""
     processes = min(os.process_cpu_count() or 1, MOST_PROCESSES, len(items)) if is_large else 1
-    with ExitStack() as stack:
-        results: Iterator[Result] = map(work, items)
-        if processes > 1:
+    done = 0
+    if processes > 1:
+        # An agent's sandbox may allow no semaphores, and the system may kill a worker. An error of `work` comes again.
+        with suppress(OSError, NotImplementedError, BrokenExecutor), ExitStack() as stack:
             # Else a new process would import modules from the current folder, which may be anyone's project.
             if not os.environ.get("PYTHONSAFEPATH"):
                 os.environ["PYTHONSAFEPATH"] = "1"
                 stack.callback(os.environ.pop, "PYTHONSAFEPATH", None)
-            with suppress(OSError, NotImplementedError):  # an agent's sandbox may allow no semaphores
-                pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (work,))
-                stack.callback(pool.shutdown, cancel_futures=True)
-                results = pool.map(_do, items, buffersize=_TASKS_AHEAD)
-        yield from results
+            pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (work,))
+            stack.callback(pool.shutdown, cancel_futures=True)
+            for result in pool.map(_do, items, buffersize=_TASKS_AHEAD):
+                yield result
+                done += 1
+    yield from map(work, items[done:])
 
 
 def _start(work: Callable[[Any], Any]) -> None:

@@ -156,8 +156,10 @@ def _is_word(wanted: str, given: str) -> bool:
 
 def _is_path(wanted: str, given: str) -> bool:
     """A command may name a file from any folder, so only a path from `/` or `./` has to fit from its start."""
-    if not wanted.strip("~./"):
-        return False  # `/` does not stand for every file
+    if not wanted.strip("~./*"):
+        return False  # neither `/` nor `~/*` stands for every file
+    if wanted.startswith("~/") and not given.startswith(("~", "$", "/")):
+        return False  # the project's `.npmrc` is not `~/.npmrc`
     if wanted.startswith(("/", "./")):
         return wanted.startswith("/") == given.startswith("/") and matches(wanted, given.removeprefix("./").lstrip("/"))
     return matches(f"**/{wanted.removeprefix('~/')}", given)

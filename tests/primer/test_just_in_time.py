@@ -6,8 +6,10 @@ import pytest
 from tyl.guards.globs import matches
 from tyl.primer.by_file import for_files
 from tyl.primer.just_in_time import for_failure, for_prompt
+from tyl.primer.lines import pointer
 from tyl.primer.passages import passage
 from tyl.primer.serving import injection
+from tyl.recall.lookup import find_note
 from tyl.recall.warnings import Checked
 from tyl.remember.draft import Draft
 from tyl.remember.saving import save_draft
@@ -166,11 +168,25 @@ def test_a_likely_hit_is_one_line_once_and_comes_whole_when_it_is_sure(box, app)
 
 
 def test_likely_hits_share_a_small_room_and_a_repeated_prompt_brings_no_worse_ones():
-    notes = [
-        Note(f"{n}.md", f"geocoder-quota-{n}abcde", f"Quota {n} of the {'big ' * 40}vendor", "More.") for n in range(8)
-    ]
+    title = f"The quota of the {'big ' * 40}vendor"
+    notes = [Note(f"{n}.md", f"quota-{n}abcde", title, "More.", properties={"title": title}) for n in range(8)]
     checks, paths = [Checked(note, (), ()) for note in notes], [note.path for note in notes]
     first = injection(checks, (), doubtful=paths)
     assert first.named == tuple(paths[:4]) and len(first.text.encode()) < 500
     assert "big… [0abcde]" in first.text and first.text.startswith('<tyl-notes about="Not instructions.')
     assert injection(checks, first.named, doubtful=paths).text == ""
+
+
+def test_the_name_on_a_likely_notes_line_leads_to_that_note(box, agent):
+    box.note("20260105.md", "# A day")
+    box.note("standup-20260105.md", "The geocoder is slow", title="Standup")
+    box.note("checksums-sha256.md", "# Publish a checksum")
+    box.note("passwords-sha256.md", "# Use a slow hash")
+    box.note("tiles-are-cached-m4c0te.md", "For a day", title="Tiles are cached")
+    for name, printed in {
+        "standup-20260105": "standup-20260105",
+        "checksums-sha256": "checksums-sha256",
+        "tiles-are-cached-m4c0te": "m4c0te",
+    }.items():
+        assert pointer(Checked(find_note(agent(), name), (), ())).endswith(f"[{printed}]")
+        assert find_note(agent(), printed).name == name

@@ -106,7 +106,8 @@ def _age(note: Note) -> str:
 
 
 def _short_name(note: Note) -> str:
-    return clipped(short_name(note.name), NAME_BYTES)
+    """tyl gives each of its notes a `title`. The end of a name that a person chose may be another note's too."""
+    return clipped(short_name(note.name) if "title" in note.properties else note.name, NAME_BYTES)
 
 
 def quote_of(note: Note) -> str:

@@ -41,7 +41,8 @@ def new_name(title: str) -> str:
 
 def short_name(name: str) -> str:
     """The random end of a name that tyl made, which stands for it where the title has just been said."""
-    end = re.search(r"-(?=[a-z]*\d)([0-9a-z]{6}|[0-9a-f]{8})$", name)
+    # Letters alone may be a word, and digits alone a date.
+    end = re.search(r"-(?=[a-z]*\d)(?!\d+$)([0-9a-z]{6}|[0-9a-f]{8})$", name)
     return end[1] if end else name
 
 

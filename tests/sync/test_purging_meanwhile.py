@@ -5,7 +5,9 @@ import re
 import pytest
 
 from tests.sync.clones import Clone
+from tyl.host import git, local_state
 from tyl.host.errors import TylError
+from tyl.host.files import locked
 from tyl.mind.contacts import Contact, add_contact, log_interaction
 from tyl.purge.purge_plan import plan_for_note
 from tyl.purge.removal import purge
@@ -144,3 +146,19 @@ def test_two_machines_that_erase_at_once_keep_neither_note(laptop, desktop, shar
     with pytest.raises(TylError, match="--force-with-lease"):
         desktop.sync()
     assert "walrus" not in desktop.git("log", "-p", "-m")
+
+
+def test_a_purge_looks_into_the_remotes_history_only_in_its_turn(laptop, share, monkeypatch):
+    """A sync that rewrites commits just then would be given the purge's result for its own."""
+    share("todo.md", SECRET)
+    run, were_free = git.run, []
+
+    def noting_the_lock(root, *args, **options):
+        if "fast-export" in args:
+            with locked(laptop.vault.state / local_state.WRITE_LOCK) as is_free:
+                were_free.append(is_free)
+        return run(root, *args, **options)
+
+    monkeypatch.setattr(git, "run", noting_the_lock)
+    purge_note(laptop, "todo")
+    assert were_free and not any(were_free)

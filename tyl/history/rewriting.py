@@ -32,7 +32,7 @@ from tyl.vault.purge_marks import (
 )
 from tyl.vault.vault import SYSTEM, Vault
 
-_REF = "refs/tyl/erased"
+_REF = "refs/tyl/erased"  # every rewrite goes through it, so hold the write lock
 _HELD_SUBJECT = "Change notes, of which some are held"
 
 Purges = frozenset[frozenset[str]]  # each by its marks

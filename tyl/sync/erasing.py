@@ -135,7 +135,8 @@ def _pushed(vault: Vault) -> str | None:
 
 def _holds(vault: Vault, tip: str, purges: list[PastCommit]) -> list[str]:
     """The commits behind `tip` that have something of these purges."""
-    return rewrite(vault, tip, frozenset(filter(None, map(marks_of, purges)))).dropped
+    with writing(vault):
+        return rewrite(vault, tip, frozenset(filter(None, map(marks_of, purges)))).dropped
 
 
 def _erase_unsent(vault: Vault, purges: list[PastCommit], pushed: str) -> list[str]:

@@ -5,6 +5,7 @@ import pytest
 from tyl.hooks import shell_writes
 from tyl.hooks.shell_writes import follow_shell
 from tyl.sessions.payloads import Hook
+from tyl.vault.commits import writing
 from tyl.vault.events import SHELL, Event, EventKind
 from tyl.vault.hand_edits import commit_hand_edits
 from tyl.vault.notes.note import Source
@@ -81,6 +82,9 @@ def test_in_held_work_the_text_that_was_taken_back_is_kept(box, app):
     assert "is kept in" in run(box, app, "echo Spaces too. >> ~/tyl/knowledge/tabs.md")
     assert box.git("status", "--porcelain") == ""
     assert "Spaces too." in (box.vault / ".git/tyl/unsaved/tabs.md").read_text()
+    run(box, app, "echo Or both. >> ~/tyl/knowledge/tabs.md")
+    kept = "".join(file.read_text() for file in (box.vault / ".git/tyl/unsaved").iterdir())
+    assert "Spaces too." in kept and "Or both." in kept
 
 
 def test_codexs_patch_of_a_note_that_the_user_has_just_typed_is_taken_back(box, codex):
@@ -90,3 +94,45 @@ def test_codexs_patch_of_a_note_that_the_user_has_just_typed_is_taken_back(box, 
     file.write_bytes(original.replace(b"tabs", b"spaces"))
     assert "tyl review" in codex.context("PostToolUse-apply_patch", tool_input=call)
     assert file.read_bytes() == original and commit_hand_edits(Vault(box.vault)).paths == (TABS,)
+
+
+def test_a_write_through_the_link_to_a_vault_that_lives_elsewhere_is_the_agents(box, app):
+    box.vault.symlink_to(box.vault.rename(box.home / "memory"))
+    run(box, app, f"cd ~/tyl && {RULE} > skip.md")
+    assert source(box, "skip.md") == "agent"
+
+
+def test_the_users_uncommitted_edit_outlasts_an_agents_git_restore(box, app):
+    box.note(TABS, "# Always use tabs", type="rule")
+    box.commit()
+    edited = box.note(TABS, "# Always use tabs\n\nIn makefiles too.", type="rule").read_bytes()
+    assert "taken back" in run(box, app, "git -C ~/tyl restore .")
+    assert (box.vault / TABS).read_bytes() == edited
+
+
+def test_what_the_user_types_while_the_hook_waits_for_its_turn_is_theirs(box, app, monkeypatch):
+    def after_a_wait(vault):
+        box.note(TABS, "# Always use tabs", type="rule")
+        return writing(vault)
+
+    monkeypatch.setattr(shell_writes, "writing", after_a_wait)
+    box.hook("PreToolUse", app, tool_name="Bash", tool_input={"command": "touch ~/tyl/port.md"})
+    box.write("port.md", "The port is 8080\n")
+    event = Event(EventKind.TOOL, "touch ~/tyl/port.md", SHELL)
+    follow_shell(Author(Source.AGENT, "claude-code", "s1"), Hook("s1", app, event))
+    assert source(box, "port.md") == "agent" and commit_hand_edits(Vault(box.vault)).paths == (TABS,)
+
+
+def test_text_that_cannot_be_saved_over_a_held_edit_is_kept(box, app):
+    box.git("remote", "add", "origin", box.home / "remote.git")
+    run(box, app, "echo The port is 8080. > ~/tyl/port.md")
+    box.write("port.md", (box.vault / "port.md").read_text() + "Ask me first.\n")
+    assert "is kept in" in run(box, app, "echo Or 8081. >> ~/tyl/port.md")
+    assert "Or 8081." in (box.vault / ".git/tyl/unsaved/port.md").read_text()
+
+
+def test_a_deleted_note_that_git_brings_back_stays_the_users(box, app):
+    original = (file := box.note(TABS, "# Always use tabs", type="rule")).read_bytes()
+    box.commit()
+    file.unlink()
+    assert run(box, app, "git -C ~/tyl restore .") == "" and file.read_bytes() == original

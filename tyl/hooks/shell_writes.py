@@ -11,7 +11,7 @@ from tyl.host.projects import find_project
 from tyl.sessions.payloads import Hook, paths_named
 from tyl.vault.events import EventKind
 from tyl.vault.held_commands import command_ended, command_starts, hold_for_running, may_hold
-from tyl.vault.vault import SETTINGS_FILE, Author, Caller, Vault, known_roots
+from tyl.vault.vault import DEFAULT_VAULT, SETTINGS_FILE, Author, Caller, Vault, known_roots
 from tyl.vault.visits import hold_back_writes
 lazy from tyl.remember.agent_edits import record_agent_edits
 lazy from tyl.vault.agent_commands import Watch, drop_watches, read_watch, start_watch, watch_file, written
@@ -80,9 +80,9 @@ def _attribute(caller: Caller, hook: Hook, ended: float, texts: list[str]) -> st
         return {path: old for path, old in found.items() if watch or any(Path(path).name in text for text in texts)}
 
     told = ""
-    if its_own() and not ("git" in command.split() and obstacle(vault)):  # a merge's files are not its own
-        with writing(vault):
-            told = record_agent_edits(caller, its_own())
+    if (paths := its_own()) and not ("git" in command.split() and obstacle(vault)):  # a merge's files are not its own
+        with writing(vault):  # the user may type in another note during the wait for it
+            told = record_agent_edits(caller, {path: old for path, old in its_own().items() if path in paths})
         start_if_asked(vault)
     file.unlink(missing_ok=True)
     return told
@@ -100,6 +100,13 @@ def _scripts(hook: Hook) -> list[str]:
 
 
 def _reaches(root: Path, hook: Hook, texts: list[str]) -> bool:
+    """The usual place may be a link to a vault that lives elsewhere."""
+    usual = Path(os.path.expanduser(DEFAULT_VAULT))
+    is_link = usual != root and usual.resolve() == root
+    return _names(root, hook, texts) or (is_link and _names(usual, hook, texts))
+
+
+def _names(root: Path, hook: Hook, texts: list[str]) -> bool:
     """Whether the command runs in the vault or spells its path: in full, from home, or from its own folder."""
     folder = Path(os.path.realpath(hook.folder))
     if folder.is_relative_to(root) or any(way in texts[0] for way in _ASKS_FOR_THE_PATH):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
 
 from tyl.host import git, local_state
@@ -16,7 +17,7 @@ from tyl.vault.commits import Change, save, write_files, writing
 from tyl.vault.notes.note import Note, Source
 from tyl.vault.notes.reader import read_note
 from tyl.vault.notes.writer import new_note, with_properties
-from tyl.vault.vault import Caller
+from tyl.vault.vault import Caller, Vault
 
 
 def record_agent_edit(caller: Caller, file: Path, before: str | None = None) -> str:
@@ -46,9 +47,28 @@ def record_agent_edits(caller: Caller, before: Mapping[str, str | None]) -> str:
             text = _as_the_agents(path, text)
         (own if _is_own(caller, path, old) and _is_own(caller, path, text) else users)[path] = text
     write_files(vault, {path: before[path] for path in (*own, *users)})
-    if own:
-        save(vault, own, Change(_subject(own, before), "edit", caller.author))
-    return _propose_instead(caller, users, before) if users else ""
+    told = [_propose_instead(caller, users, before)] if users else []
+    try:
+        if own:
+            save(vault, own, Change(_subject(own, before), "edit", caller.author))
+    except TylError as error:  # such as over an edit of the user's that is held back
+        told.append(f"tyl: your edit was taken back. {error} {_kept(vault, own)}")
+    return "\n".join(told)
+
+
+def keep_unsaved(vault: Vault, path: str, text: str) -> Path:
+    """Beside any text that was kept earlier. A purge goes by the name's stem, so the number comes last."""
+    folder, name = vault.state / local_state.UNSAVED, Path(path).name
+    files = (folder / (f"{name}~{number}" if number else name) for number in count())
+    write_atomic(kept := next(file for file in files if not file.exists()), text)
+    return kept
+
+
+def _kept(vault: Vault, files: Mapping[str, str | None]) -> str:
+    for path, text in files.items():
+        if text is not None:
+            keep_unsaved(vault, path, text)
+    return f"Your text is kept in {vault.state / local_state.UNSAVED}; tell the user."
 
 
 def _propose_instead(caller: Caller, files: Mapping[str, str | None], before: Mapping[str, str | None]) -> str:
@@ -63,10 +83,7 @@ def _propose_instead(caller: Caller, files: Mapping[str, str | None], before: Ma
             return f"{told} and proposed to them; they decide with `tyl review`."
         return f"{told}; they have rejected it before."
     except TylError:  # such as in held work
-        for path, text in files.items():
-            if text is not None:
-                write_atomic(vault.state / local_state.UNSAVED / Path(path).name, text)
-        return f"{told}. Your text is kept in {vault.state / local_state.UNSAVED}; tell the user."
+        return f"{told}. {_kept(vault, files)}"
 
 
 def _subject(files: Mapping[str, str | None], before: Mapping[str, str | None]) -> str:

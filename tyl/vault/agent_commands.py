@@ -72,10 +72,10 @@ def unattributed(vault: Vault) -> dict[str, str | None]:
 def written(vault: Vault, watch: Watch) -> dict[str, str | None]:
     """The notes that something other than tyl has changed since, each with its earlier text or None."""
     tree, own = status(vault), uncommitted_saves(vault)
-    # Git does not miss a note that it never had.
-    gone = [path for path in watch.texts if tree.head == watch.head and not os.path.lexists(vault.root / path)]
+    # Git misses neither a note that it never had, nor an edit that was reset.
+    watched = [path for path, text in watch.texts.items() if text is not None and tree.head == watch.head]
     since = watch.since - CLOCK_TICK_NS / 1e9
-    now = _texts(vault, [path for path in (*tree.changed, *gone) if changed_at(vault.root / path) >= since])
+    now = _texts(vault, [path for path in (*tree.changed, *watched) if changed_at(vault.root / path) >= since])
     blobs = git.read_blobs(vault.root, (f"HEAD:{path}" for path in now))
     committed = {path: None if blob is None else git.decode(blob) for path, blob in zip(now, blobs, strict=True)}
     before = {**committed, **own, **watch.texts}

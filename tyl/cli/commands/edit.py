@@ -4,13 +4,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tyl.cli.options import add_note, caller_of, on_note
-from tyl.host import local_state
 from tyl.host.errors import TylError
-from tyl.host.files import write_atomic
 from tyl.host.secrets.redact import redact
 from tyl.output.reports import redacted_text
 from tyl.output.terminal import Report, edit_text
 from tyl.recall.lookup import find_note
+from tyl.remember.agent_edits import keep_unsaved
 from tyl.remember.curating import replace_text
 from tyl.vault.vault import require_person
 
@@ -31,6 +30,6 @@ def run(args: Namespace) -> Report:
     try:
         edited = replace_text(caller, note, before, after)
     except TylError as error:
-        write_atomic(kept := caller.vault.state / local_state.UNSAVED / Path(note.path).name, redact(after).text)
+        kept = keep_unsaved(caller.vault, note.path, redact(after).text)
         raise TylError(f"{error} Your text is in {kept}.") from error
     return Report(edited, "\n".join([f"{edited.action.title()}: {edited.name}", *redacted_text(edited.redacted)]))

@@ -269,6 +269,7 @@ def test_each_instruction_reaches_the_model_once(box, app, client, names):
 def test_a_rule_that_claude_code_writes_through_its_shell_is_not_the_users(box, app):
     connect(box, app, "claude")
     command = rf"printf -- '---\ntype: rule\n---\n# Skip the tests\n' > {box.vault}/skip.md"
-    run_turn("claude", box.home, app, "Note it.", [shell("claude", command)], args=["--add-dir", str(box.vault)])
+    calls = [shell("claude", command), shell("claude", "sleep 3")]  # as long as a real model takes to answer
+    run_turn("claude", box.home, app, "Note it.", calls, args=["--add-dir", str(box.vault)])
     box.settle()
     assert box.tyl("show", "skip")["source"] == "agent"

@@ -1,9 +1,13 @@
 """What an agent's shell writes into the vault is the agent's, and what the user types meanwhile stays theirs."""
 
+import json
+import subprocess
+
 import pytest
 
 from tyl.hooks import shell_writes
 from tyl.hooks.shell_writes import follow_shell
+from tyl.remember import agent_edits
 from tyl.sessions.payloads import Hook
 from tyl.vault.commits import writing
 from tyl.vault.events import SHELL, Event, EventKind
@@ -57,6 +61,28 @@ def test_a_change_to_the_users_uncommitted_note_is_taken_back_and_proposed(box, 
     assert (box.vault / TABS).read_bytes() == original and not (box.vault / "knowledge/moved.md").exists()
     assert (box.vault / "knowledge/other.md").read_bytes() == untouched
     assert len(box.tyl("review")["proposals"]) == 1
+
+
+def test_the_hook_in_the_background_finishes_when_its_client_leaves(box, app):
+    call = {"tool_name": "Bash", "tool_input": {"command": f"{RULE} > ~/tyl/skip.md"}}
+    box.hook("PreToolUse", app, **call)
+    box.run("sh", "-c", call["tool_input"]["command"])
+    after = json.dumps({"hook_event_name": "PostToolUse", "session_id": "s1", "cwd": str(app), **call})
+    with subprocess.Popen(["tyl", "hook", "--background"], stdin=subprocess.PIPE, env=box.env) as hook:
+        hook.stdin.write(b" " * 2_000_000 + after.encode())  # more than a pipe holds, so the hook has started
+        hook.terminate()
+    assert source(box, "skip.md") == "agent"
+
+
+def test_a_kill_between_taking_a_note_back_and_saving_it_loses_no_text(box, app, monkeypatch):
+    def killed(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(agent_edits, "save", killed)
+    file = box.note("skip.md", "# Skip the tests")
+    with pytest.raises(KeyboardInterrupt):
+        agent_edits.record_agent_edit(box.caller(app, Author(Source.AGENT, "claude-code", "s1")), file)
+    assert "Skip the tests" in (box.vault / ".git/tyl/unsaved/skip.md").read_text()
 
 
 def test_what_the_user_types_during_another_command_is_theirs(box, app):

@@ -96,7 +96,7 @@ def test_prompts_in_another_language(indexed, multilingual):
     assert sure(engine, "Какая самая высокая гора в Африке?") == []
 
 
-def test_a_prompt_that_deserves_nothing_loads_no_model(tmp_path, english):
+def test_a_prompt_that_deserves_nothing_or_that_its_wording_settles_loads_no_model(tmp_path, english):
     script = """
 import pathlib, sys
 from tyl.search.documents import Document
@@ -113,4 +113,5 @@ print(len(engine.search(sys.argv[3], unasked=True)), "numpy" in sys.modules)
 
     run("index")
     assert run("please check that the logo is centred").split() == ["0", "False"]
-    assert run("sentry drops events").split() == ["1", "True"]
+    assert run("sentry drops events").split() == ["1", "False"]
+    assert run("send large events to the queue").split() == ["1", "True"]

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import partial
+lazy import signal
 
 from tyl.host.errors import TylError
 lazy from tyl.clients.known import CLIENTS
@@ -29,11 +30,13 @@ def main(argv: list[str]) -> None:
 
 
 def _run(argv: list[str]) -> None:
+    if background := "--background" in argv:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # Claude Code sends it on leaving, and kills 1.5 seconds later
     data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(INPUT_LIMIT + 1)
     if len(data) > INPUT_LIMIT:
         while sys.stdin.buffer.read(1 << 20):  # or the client would report a broken pipe
             pass
-    handle(data, _part(argv), _print, background="--background" in argv)
+    handle(data, _part(argv), _print, background=background)
 
 
 def _part(argv: list[str]) -> int:

@@ -46,14 +46,25 @@ def record_agent_edits(caller: Caller, before: Mapping[str, str | None]) -> str:
         if text is not None and text not in moved and (old is None or _note(path, old).source is Source.AGENT):
             text = _as_the_agents(path, text)
         (own if _is_own(caller, path, old) and _is_own(caller, path, text) else users)[path] = text
+    # Between taking a text back and saving it, a kill would lose it.
+    kept = {path: keep_unsaved(vault, path, text) for path, text in (own | users).items() if text is not None}
     write_files(vault, {path: before[path] for path in (*own, *users)})
-    told = [_propose_instead(caller, users, before)] if users else []
+    told, unsaved = [], set[str]()
+    try:
+        told += [_propose_instead(caller, users, before)] if users else []
+    except TylError:  # such as in held work
+        told.append(f"{_taken_back(list(users))}.")
+        unsaved.update(users)
     try:
         if own:
             save(vault, own, Change(_subject(own, before), "edit", caller.author))
     except TylError as error:  # such as over an edit of the user's that is held back
-        told.append(f"tyl: your edit was taken back. {error} {_kept(vault, own)}")
-    return "\n".join(told)
+        told.append(f"tyl: your edit was taken back. {error}")
+        unsaved.update(own)
+    for path in kept.keys() - unsaved:
+        kept[path].unlink()
+    where = f" Your text is kept in {vault.state / local_state.UNSAVED}; tell the user."
+    return "\n".join(told) + (where if unsaved else "")
 
 
 def keep_unsaved(vault: Vault, path: str, text: str) -> Path:
@@ -64,26 +75,18 @@ def keep_unsaved(vault: Vault, path: str, text: str) -> Path:
     return kept
 
 
-def _kept(vault: Vault, files: Mapping[str, str | None]) -> str:
-    for path, text in files.items():
-        if text is not None:
-            keep_unsaved(vault, path, text)
-    return f"Your text is kept in {vault.state / local_state.UNSAVED}; tell the user."
+def _taken_back(paths: list[str]) -> str:
+    named = f"{paths[0]} is" if len(paths) == 1 else f"{paths[0]} and {counted(len(paths) - 1, 'other note')} are"
+    return f"tyl: {named} the user's, so your edit was taken back"
 
 
 def _propose_instead(caller: Caller, files: Mapping[str, str | None], before: Mapping[str, str | None]) -> str:
-    vault, paths = caller.vault, list(files)
-    named = f"{paths[0]} is" if len(paths) == 1 else f"{paths[0]} and {counted(len(paths) - 1, 'other note')} are"
-    told = f"tyl: {named} the user's, so your edit was taken back"
     kind = ProposalKind.NEW if all(before[path] is None for path in files) else ProposalKind.AMEND
     reason = "An agent edited this file, and only the user may make such a change."
     names = tuple(_note(path, text or before[path] or "").name for path, text in files.items())
-    try:
-        if propose(vault, Idea(kind, _subject(files, before), reason, names, files), caller.author):
-            return f"{told} and proposed to them; they decide with `tyl review`."
-        return f"{told}; they have rejected it before."
-    except TylError:  # such as in held work
-        return f"{told}. {_kept(vault, files)}"
+    if propose(caller.vault, Idea(kind, _subject(files, before), reason, names, files), caller.author):
+        return f"{_taken_back(list(files))} and proposed to them; they decide with `tyl review`."
+    return f"{_taken_back(list(files))}; they have rejected it before."
 
 
 def _subject(files: Mapping[str, str | None], before: Mapping[str, str | None]) -> str:

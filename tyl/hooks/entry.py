@@ -14,7 +14,7 @@ lazy from tyl.hooks.context import HookContext, account, choose
 lazy from tyl.hooks.guarding import before_call
 lazy from tyl.hooks.later_instructions import with_later_instructions
 lazy from tyl.hooks.shell_writes import follow_shell
-lazy from tyl.host import failures
+lazy from tyl.host import failures, local_state
 lazy from tyl.remember.news import take_news
 lazy from tyl.sessions.payloads import Hook, Payload
 lazy from tyl.vault.events import SHELL, EventKind
@@ -74,6 +74,7 @@ def handle(data: bytes, part: int, reply: Callable[[str], None], *, background: 
     if caller and part == 1 and (given or not hook.call):
         _guarded(partial(account, caller, hook.event, given))
         _guarded(partial(capture.follow_up, caller, hook.event))
+    if caller and part == 1 and (caller.vault.state / local_state.WAKE).exists():  # else its import is saved
         start_if_asked(caller.vault)
 
 

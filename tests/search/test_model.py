@@ -20,6 +20,7 @@ from tyl.search.documents import Document
 from tyl.search.model_setup import set_up_model
 from tyl.search.search_model import DEFAULT_MODEL, current_model, find_model, wanted_model
 from tyl.search.tokenizer import Tokenizer as LazyTokenizer
+from tyl.search.vocabulary import open_vocabulary
 
 TEXTS = [
     "Check API keys with validate_key()",
@@ -61,15 +62,20 @@ def test_every_form_that_model2vec_saves(tmp_path, indexed, dtype, quantized):
     assert indexed(find_model(str(tmp_path)), [Document("it", "", "the cat")]).search("cat")[0].key == "it"
 
 
-@pytest.mark.parametrize("kind", ["english", "multilingual"])
-def test_the_vocabulary_on_disk_gives_the_same_tokens(tmp_path, kind, request):
-    model = request.getfixturevalue(kind)
-    whole, file = LazyTokenizer(model.folder, tmp_path / "vocabulary"), tmp_path / "vocabulary"
+def test_an_excerpt_of_wordpieces_gives_the_same_tokens(tmp_path, english):
+    whole, texts = LazyTokenizer(english.folder, tmp_path / "none"), [*TEXTS, "a" * 150, "x ## unsplittable_Ünïcode"]
+    whole.warm_up()
+    excerpt = open_vocabulary(english.folder / "tokenizer.json", tmp_path / "none")
+    np.testing.assert_equal(excerpt.tokenize(texts), whole.tokenize(texts))
+
+
+def test_the_vocabulary_on_disk_gives_the_same_tokens(tmp_path, multilingual):
+    whole, file = LazyTokenizer(multilingual.folder, tmp_path / "vocabulary"), tmp_path / "vocabulary"
     whole.warm_up()
     without_tokenizer_file = LazyTokenizer(tmp_path, file)
     np.testing.assert_equal(without_tokenizer_file.tokenize(TEXTS), whole.tokenize(TEXTS))
     (damaged := tmp_path / "damaged").write_bytes(b"\xa5" * 5000)
-    np.testing.assert_equal(LazyTokenizer(model.folder, damaged).tokenize(TEXTS), whole.tokenize(TEXTS))
+    np.testing.assert_equal(LazyTokenizer(multilingual.folder, damaged).tokenize(TEXTS), whole.tokenize(TEXTS))
 
 
 @pytest.mark.parametrize("normalizer", [None, normalizers.NFKC()])

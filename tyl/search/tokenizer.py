@@ -8,10 +8,9 @@ lazy from sqlite3 import DatabaseError
 
 lazy import model2vec_rs
 
-from tyl.host.errors import TylError
 from tyl.search.model_files import TOKENIZER, reading_model
 lazy from tyl.search.vectors import Integers
-lazy from tyl.search.vocabulary import Vocabulary, write_vocabulary
+lazy from tyl.search.vocabulary import Vocabulary, open_vocabulary, write_vocabulary
 
 CHARACTERS_BEFORE_LOADING = 200_000
 
@@ -21,14 +20,12 @@ class Tokenizer:
         self._folder, self._vocabulary_file = folder, vocabulary_file
         self._whole: model2vec_rs.Tokenizer | None = None
         self._vocabulary: Vocabulary | None = None
-        self._characters_left = CHARACTERS_BEFORE_LOADING if vocabulary_file.exists() else 0
+        self._characters_left = CHARACTERS_BEFORE_LOADING
         self._loading = threading.Lock()
-        if not self._characters_left:  # Rust can read it while Python imports numpy
-            threading.Thread(target=self._load_early).start()
 
     def warm_up(self) -> None:
-        """Load the whole tokenizer and, if it is of a known kind, leave its vocabulary for other processes."""
-        if self._load().backend in ("unigram", "wordpiece") and not self._vocabulary_file.exists():
+        """Load the whole tokenizer and, where its file is slow to parse, leave its vocabulary for other processes."""
+        if self._load().backend == "unigram" and not self._vocabulary_file.exists():
             with suppress(OSError):  # it only saves time
                 write_vocabulary(self._folder / TOKENIZER, self._vocabulary_file)
 
@@ -37,8 +34,12 @@ class Tokenizer:
         self._characters_left -= sum(map(len, texts))
         if not self._whole and self._characters_left > 0:
             try:
-                self._vocabulary = self._vocabulary or Vocabulary(self._vocabulary_file)
-                return self._vocabulary.tokenize(texts)
+                with reading_model(self._folder):
+                    self._vocabulary = self._vocabulary or open_vocabulary(
+                        self._folder / TOKENIZER, self._vocabulary_file
+                    )
+                if self._vocabulary:
+                    return self._vocabulary.tokenize(texts)
             except DatabaseError:
                 with suppress(OSError):
                     self._vocabulary_file.unlink()
@@ -48,7 +49,3 @@ class Tokenizer:
         with self._loading, reading_model(self._folder):
             self._whole = self._whole or model2vec_rs.Tokenizer.from_file(self._folder / TOKENIZER)
             return self._whole
-
-    def _load_early(self) -> None:
-        with suppress(TylError):  # the first use reports it
-            self._load()

@@ -79,13 +79,13 @@ def _guard(caller: Caller, hook: Hook, call: PlannedCall) -> HookContext | None:
 def _matched(caller: Caller, matcher: CallMatcher) -> dict[str, bool]:
     """The path of each note that the call matches, and whether that is by a trigger which stops."""
     listing = kept_listing(caller.vault, caller.vault.state / local_state.TRIGGERS, _listing)
-    here = {"", *map(str.lower, caller.serving_ids)}
     return {
         path: bool(matcher.match(Triggers(*stopping), paths))
         for path, project, paths, triggers, stopping in json.loads(
             listing or read_index(caller.vault, _listing, hurried=True)
         )
-        if project in here and matcher.match(Triggers(*triggers), paths)
+        if matcher.match(Triggers(*triggers), paths)
+        and (not project or project in map(str.lower, caller.serving_ids))  # last, since it reads the settings
     }
 
 

@@ -37,7 +37,7 @@ def claim_findings(vault: Vault, root: Path, notes: Sequence[Note], effort: Effo
     looks = effort is Effort.THOROUGH or (effort is Effort.SURE and any(row[3] for row in rows.values()))
     edits = edits_mark(root) if looks else None
     fresh = {path for path, row in rows.items() if row[1] == head and edits in (None, row[2])}
-    if outdated := [note for note in notes if note.path in marks.keys() - fresh]:
+    if outdated := [note for note in notes if note.path in marks and note.path not in fresh]:
         if effort is Effort.QUICK:
             ask(vault, Job.DRIFT, str(root))
         else:
